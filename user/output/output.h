@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Takes a result to stdout or a file, in the format that the user chose. */
+#ifndef KPU_OUTPUT_OUTPUT_H
+#define KPU_OUTPUT_OUTPUT_H
+
+#include "view/doc.h"
+
+struct output_options {
+	bool json;
+	bool csv;
+	const char *table; /* for CSV */
+	const char *path; /* NULL for stdout */
+	const char *plot; /* an SVG file to write as well */
+	const char *html; /* a page to write as well */
+};
+
+struct output;
+
+/*
+ * Opens every file before the work starts, so that a bad path costs no time, and becomes the sink
+ * of the streamed tables of @result. Returns NULL on failure.
+ */
+struct output *output_open(const struct output_options *options, const struct view *view,
+			   struct result *result);
+/* Writes the rest, and gives the files their names. */
+int output_finish(struct output *output, const struct view *view);
+/* Reports the recorded failure, and leaves the files as they were. @output may be NULL. */
+void output_fail(struct output *output, const struct output_options *options,
+		 const struct result *result);
+void output_close(struct output *output);
+
+#endif

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "result/stats.h"
+
+static int compare_doubles(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+void stats_sort(double *samples, size_t count)
+{
+	if (count)
+		qsort(samples, count, sizeof(*samples), compare_doubles);
+}
+
+double stats_quantile(const double *sorted, size_t count, double share)
+{
+	size_t rank = ceil(share * count - 1e-9);
+
+	return count ? sorted[rank ? min(rank, count) - 1 : 0] : NAN;
+}
+
+double stats_median(double *samples, size_t count)
+{
+	stats_sort(samples, count);
+	return stats_quantile(samples, count, 0.5);
+}
+
+struct stats stats_of(double *samples, size_t count)
+{
+	struct stats stats = { .count = count, .median = stats_median(samples, count) };
+	double squares = 0;
+
+	stats.min = stats_quantile(samples, count, 0);
+	stats.q1 = stats_quantile(samples, count, 0.25);
+	stats.q3 = stats_quantile(samples, count, 0.75);
+	stats.p99 = stats_quantile(samples, count, 0.99);
+	stats.max = stats_quantile(samples, count, 1);
+	for (size_t i = 0; i < count; i++)
+		stats.total += samples[i];
+	stats.mean = count ? stats.total / count : NAN;
+	for (size_t i = 0; i < count; i++)
+		squares += (samples[i] - stats.mean) * (samples[i] - stats.mean);
+	stats.deviation = count > 1 ? sqrt(squares / (count - 1)) : NAN;
+	stats.error = stats.deviation / sqrt(count);
+	return stats;
+}
+
+struct interval stats_median_interval(const double *sorted, size_t count)
+{
+	/* The number of samples below the median is binomial, with deviation sqrt(count) / 2. */
+	double rank = floor((count + 1) / 2.0 - 1.96 * sqrt(count) / 2);
+
+	if (rank < 1 || count < 6)
+		return (struct interval){ NAN, NAN };
+	return (struct interval){ sorted[(size_t)rank - 1], sorted[count - (size_t)rank] };
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Statistics over samples. What cannot be computed, as from no samples, is NAN. */
+#ifndef KPU_RESULT_STATS_H
+#define KPU_RESULT_STATS_H
+
+#include "util/base.h"
+
+struct stats {
+	size_t count;
+	double total;
+	double min;
+	double q1;
+	double median;
+	double q3;
+	double p99;
+	double max;
+	double mean;
+	double deviation; /* of a sample, with n - 1 */
+	double error; /* of the mean */
+};
+
+struct interval {
+	double low;
+	double high;
+};
+
+void stats_sort(double *samples, size_t count);
+/* By nearest rank, so the answer is always a value that was measured. */
+double stats_quantile(const double *sorted, size_t count, double share);
+/* These two sort @samples. */
+double stats_median(double *samples, size_t count);
+struct stats stats_of(double *samples, size_t count);
+/* A 95% interval for the median that assumes no distribution; it takes six samples. */
+struct interval stats_median_interval(const double *sorted, size_t count);
+
+#endif

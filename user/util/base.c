@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "util/base.h"
+#include "util/error.h"
+
+void *xcheck(void *allocated)
+{
+	if (!allocated) {
+		fputs("kprobe-uarch: out of memory; free some, or ask for a smaller size\n", stderr);
+		exit(STATUS_FAILED);
+	}
+	return allocated;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return xcheck(calloc(count ?: 1, size));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return xcheck(reallocarray(old, count ?: 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return xcheck(strdup(text));
+}
+
+char *xvasprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return xcheck(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	return text;
+}
+
+void *array_grow(void *array, size_t count, size_t size)
+{
+	/* The capacity is the next power of two, so it needs no field of its own. */
+	if (!(count & (count - 1)))
+		array = xreallocarray(array, count ? 2 * count : 1, size);
+	memset((char *)array + count * size, 0, size);
+	return array;
+}
