@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sys/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sys/clock.h"
+#include "sys/interrupt.h"
+#include "util/error.h"
+
+#define STATUS_NOT_RUN 127
+#define STATUS_SIGNALLED 128
+
+/* Bounds the delay when a signal slips in just before ppoll(), or there is no exit_fd. */
+#define NAP_NS (NSEC_PER_SEC / 10)
+#define BLIND_NAP_NS (NSEC_PER_SEC / 500)
+#define CTRL_C_GRACE_NS (NSEC_PER_SEC / 2)
+#define TERM_GRACE_NS (2 * NSEC_PER_SEC)
+
+/* Copies first, since one stream's source may be another's destination. */
+static int redirect(const struct child_streams *streams)
+{
+	int sources[] = { streams->in, streams->out, streams->err };
+
+	for (size_t fd = 0; fd < ARRAY_SIZE(sources); fd++) {
+		if (sources[fd])
+			sources[fd] = fcntl(sources[fd], F_DUPFD_CLOEXEC, ARRAY_SIZE(sources));
+	}
+	for (size_t fd = 0; fd < ARRAY_SIZE(sources); fd++) {
+		if (sources[fd] && dup2(sources[fd], fd) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The gate carries one byte down, to go, and errno back up; a successful exec closes it. */
+static _Noreturn void run_when_released(int gate, char *const *argv,
+					const struct child_streams *streams)
+{
+	char go;
+	int error;
+
+	interrupt_restore();
+	/* Should we be killed between child_stop() and child_continue(). */
+	prctl(PR_SET_PDEATHSIG, SIGCONT);
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+		_exit(STATUS_NOT_RUN);
+	if (!streams || !redirect(streams))
+		execvp(argv[0], argv);
+	error = errno;
+	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(STATUS_NOT_RUN);
+}
+
+int child_start(struct child *child, char *const *argv, const struct child_streams *streams)
+{
+	int gate[2];
+	pid_t pid;
+
+	*child = (struct child){ .name = argv[0], .exit_fd = -1, .gate = -1 };
+	/* If it was inherited as ignored, the kernel would throw the exit status away. */
+	signal(SIGCHLD, SIG_DFL);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate))
+		return fail("cannot start %s: %m", argv[0]);
+	pid = fork();
+	if (pid < 0) {
+		error_set(STATUS_FAILED, "cannot start %s: %m", argv[0]);
+		close(gate[0]);
+		close(gate[1]);
+		return -1;
+	}
+	if (!pid) {
+		close(gate[0]);
+		run_when_released(gate[1], argv, streams);
+	}
+	close(gate[1]);
+	child->pid = pid;
+	child->gate = gate[0];
+	child->exit_fd = syscall(SYS_pidfd_open, pid, 0);
+	return 0;
+}
+
+static bool reap(struct child *child, int flags)
+{
+	int status;
+
+	if (!child->ended && TEMP_FAILURE_RETRY(waitpid(child->pid, &status, flags)) > 0) {
+		child->ended = true;
+		child->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+						    STATUS_SIGNALLED + WTERMSIG(status);
+	}
+	return child->ended;
+}
+
+static void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+int child_release(struct child *child)
+{
+	int error = 0;
+
+	if (send(child->gate, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(child->gate, &error, sizeof(error), 0)) < 0)
+		error = ESRCH;
+	close_fd(&child->gate);
+	if (!error)
+		return 0;
+	reap(child, 0);
+	return fail("cannot run %s: %s; check its %s", child->name, strerror(error),
+		    error == EACCES ? "permissions" : "name, and PATH");
+}
+
+bool child_poll(struct child *child)
+{
+	return reap(child, WNOHANG);
+}
+
+static bool wait_until(struct child *child, u64 deadline, bool interruptible)
+{
+	struct pollfd exit_event = { .fd = child->exit_fd, .events = POLLIN };
+	u64 longest = child->exit_fd < 0 ? BLIND_NAP_NS : NAP_NS;
+
+	while (!child_poll(child)) {
+		u64 now = clock_ns();
+
+		if (now >= deadline || (interruptible && interrupted()))
+			return false;
+		ppoll(&exit_event, 1, &(struct timespec){ .tv_nsec = min(deadline - now, longest) },
+		      NULL);
+	}
+	return true;
+}
+
+bool child_wait(struct child *child, u64 deadline)
+{
+	return wait_until(child, deadline, true);
+}
+
+/* Once it has been reaped, its pid may be someone else's. */
+static void send_signal(const struct child *child, int number)
+{
+	if (child->pid > 0 && !child->ended)
+		kill(child->pid, number);
+}
+
+void child_stop(struct child *child)
+{
+	send_signal(child, SIGSTOP);
+}
+
+void child_continue(struct child *child)
+{
+	send_signal(child, SIGCONT);
+}
+
+static void ask_to_end(struct child *child)
+{
+	child_continue(child);
+	/* A terminal sent Ctrl-C to the child as well: let it finish in its own way. */
+	if (interrupted() == SIGINT)
+		wait_until(child, clock_ns() + CTRL_C_GRACE_NS, false);
+	send_signal(child, SIGTERM);
+	wait_until(child, clock_ns() + TERM_GRACE_NS, false);
+}
+
+void child_end(struct child *child)
+{
+	if (child->pid <= 0)
+		return;
+	if (child->gate < 0)
+		ask_to_end(child);
+	send_signal(child, SIGKILL);
+	reap(child, 0);
+	close_fd(&child->gate);
+	close_fd(&child->exit_fd);
+}
