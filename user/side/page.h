@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is known about one page of this process, from the module or from /proc. */
+/* What is known about one page of a process, from the module or from /proc. */
 #ifndef KPU_SIDE_PAGE_H
 #define KPU_SIDE_PAGE_H
 
 #include "side/module.h"
+#include "side/page_flags.h"
 
 /* The fields that a source could fill in; without root, /proc hides most. */
 enum page_known {
@@ -21,14 +22,11 @@ struct page_info {
 	unsigned int known; /* enum page_known */
 };
 
-/* @pid is 0 for this process. An absent page is no error: its state is 0. */
+/* @pid is 0 for this process. An absent page is no error: its state is 0. Else -1 from fail(). */
 int page_from_proc(int pid, u64 address, struct page_info *page);
 int page_from_module(struct module *module, int pid, u64 address, struct page_info *page);
 
 /* The fields that both know and that differ, in words, for the caller to free; NULL if none. */
 char *page_disagreement(const struct page_info *kernel, const struct page_info *proc);
-
-/* The comma-separated lower-case names of KPF_* bits, for the caller to free. */
-char *page_flag_names(u64 flags);
 
 #endif

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* /proc/PID/pagemap and the tables of frames beside it. Failures are -errno. */
+#ifndef KPU_SIDE_PAGEMAP_H
+#define KPU_SIDE_PAGEMAP_H
+
+#include <sys/types.h>
+
+#include "uapi/kprobe_uarch.h"
+#include "util/base.h"
+
+#define PAGEMAP_FRAME_MASK (BIT_ULL(55) - 1)
+#define PAGEMAP_SOFT_DIRTY BIT_ULL(55)
+#define PAGEMAP_EXCLUSIVE BIT_ULL(56)
+#define PAGEMAP_UFFD_WP BIT_ULL(57)
+#define PAGEMAP_GUARD BIT_ULL(58)
+#define PAGEMAP_FILE BIT_ULL(61)
+#define PAGEMAP_SWAPPED BIT_ULL(62)
+#define PAGEMAP_PRESENT BIT_ULL(63)
+
+/* The categories of the PAGEMAP_SCAN ioctl (Linux 6.7), which older headers lack. */
+enum scan_category {
+	SCAN_PRESENT = 1 << 3,
+	SCAN_SWAPPED = 1 << 4,
+	SCAN_ZERO = 1 << 5,
+	SCAN_HUGE = 1 << 6,
+};
+
+struct scan_range {
+	u64 start;
+	u64 end;
+	u64 categories;
+};
+
+/* /proc/PID/@name, or this process's for @pid 0: a descriptor. */
+int proc_open(int pid, const char *name);
+
+/* Reads words @first onward of pagemap, kpageflags or kpagecount; returns how many there were. */
+ssize_t proc_read_words(int fd, u64 first, u64 *words, size_t count);
+
+/*
+ * Lists the present and swapped ranges from *@start to @end, and moves *@start past them.
+ * Returns how many there are; -ENOTTY on a kernel without the ioctl.
+ */
+int pagemap_scan(int fd, u64 *start, u64 end, struct scan_range *ranges, size_t room);
+
+/* Sets .state, and .pfn or the swap fields. Returns false if the kernel hid those. */
+bool pagemap_decode(u64 entry, struct kpu_frame *frame);
+
+/* Asks for the node of each page, or a negative errno in its place. Moves and faults nothing. */
+int nodes_of_pages(int pid, size_t count, const u64 *addresses, int *nodes);
+
+/* The size of a huge PMD entry, even while THP is switched off; 0 on a kernel without THP. */
+u64 pmd_entry_size(void);
+
+#endif

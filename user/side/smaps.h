@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The mappings of a process, one at a time, from /proc/PID/smaps or maps. Failures are -errno. */
+#ifndef KPU_SIDE_SMAPS_H
+#define KPU_SIDE_SMAPS_H
+
+#include <stdio.h>
+
+#include "util/base.h"
+
+enum mapping_flag {
+	MAPPING_HUGETLB = 1 << 0,
+	MAPPING_ADVISED_HUGE = 1 << 1,
+	MAPPING_ADVISED_SMALL = 1 << 2,
+	MAPPING_DEVICE = 1 << 3, /* raw frames, which pagemap does not show */
+	MAPPING_THP_ELIGIBLE = 1 << 4,
+};
+
+/* From maps, only the fields down to .name are set. */
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode;
+	char permissions[5];
+	const char *name; /* may be empty; lasts until the next mapping is read */
+	u64 page_size;
+	u64 rss_bytes;
+	u64 anonymous_bytes;
+	u64 pmd_bytes; /* mapped by huge PMD entries */
+	u64 hugetlb_bytes;
+	u64 shared_bytes;
+	u64 swapped_bytes;
+	unsigned int flags; /* enum mapping_flag */
+};
+
+struct smaps {
+	FILE *stream;
+	char *line; /* the heading of the next mapping, if .ahead is set */
+	size_t room;
+	bool ahead;
+	char *name;
+};
+
+/* @file is "smaps" or "maps". */
+int smaps_open(struct smaps *smaps, int pid, const char *file);
+/* Returns 1 with the next mapping, or 0 at the end. */
+int smaps_next(struct smaps *smaps, struct mapping *mapping);
+/* The same for the mapping that holds @address. */
+int smaps_seek(struct smaps *smaps, u64 address, struct mapping *mapping);
+void smaps_close(struct smaps *smaps);
+
+#endif
