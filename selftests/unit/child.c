@@ -72,9 +72,9 @@ TEST(held_child_never_runs)
 TEST(failed_exec_says_why)
 {
 	EXPECT_EQ(-1, status_of(ARGV("/no/such/program"), NULL));
-	EXPECT_TRUE(strstr(error_message(), "/no/such/program: No such file"));
+	EXPECT_NE(NULL, strstr(error_message(), "/no/such/program: No such file"));
 	EXPECT_EQ(-1, status_of(ARGV("/dev/null"), NULL));
-	EXPECT_TRUE(strstr(error_message(), "Permission denied"));
+	EXPECT_NE(NULL, strstr(error_message(), "Permission denied"));
 }
 
 TEST(streams_are_redirected)
