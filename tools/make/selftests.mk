@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The test programs, the helpers that they start, and the fuzz targets.
+
+SUITES := unit cli kmod hardware
+
+# Expanded, and so fetched, only when a recipe needs it.
+KSRC ?= $(eval KSRC := $$(shell tools/cache source))$(KSRC)
+
+programs_in = $(patsubst %.c,$(O)/%,$(call for_this_arch,$(wildcard $(1:%=selftests/%/*.c))))
+TEST_PROGRAMS := $(call programs_in,$(SUITES))
+HELPERS := $(call programs_in,helpers)
+FUZZERS := $(call programs_in,fuzz)
+TEST_LIB_OBJECTS := $(addsuffix .o,$(call programs_in,lib))
+TEST_OBJECTS := $(addsuffix .o,$(TEST_PROGRAMS) $(HELPERS) $(FUZZERS)) $(TEST_LIB_OBJECTS)
+
+# The harness declares parameters that most cases leave unused, and compares mixed signs.
+$(TEST_OBJECTS): private EXTRA_FLAGS = -Iselftests -Iselftests/lib \
+	-isystem $(KSRC)/tools/testing/selftests -Wno-unused-parameter -Wno-sign-compare
+
+$(O)/selftests/libtest.a: $(TEST_LIB_OBJECTS)
+	@mkdir -p $(@D) && rm -f $@
+	$(call say,AR) $(AR) qcs $@ $^
+
+$(TEST_PROGRAMS) $(HELPERS) $(FUZZERS): %: %.o $(O)/selftests/libtest.a $(O)/libkpu.a
+	$(call say,LD) $(LINK) $(if $(filter $@,$(FUZZERS)),-fsanitize=fuzzer)
+
+.PHONY: selftests helpers fuzzers
+selftests: tool $(TEST_PROGRAMS) helpers
+helpers: $(HELPERS)
+fuzzers: $(FUZZERS)
+
+-include $(TEST_OBJECTS:.o=.d)
