@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds where a curve of timings rises from one plateau to the next. */
+#ifndef KPU_MEASURE_STEP_H
+#define KPU_MEASURE_STEP_H
+
+#include "util/base.h"
+
+struct step_rule {
+	size_t plateau; /* the fewest points that make a plateau; at least 2 */
+	double flat; /* how much they may rise from the first to the last, as a share: 0.1 */
+	double rise; /* the least ratio of the upper plateau to the lower: 1.3 */
+};
+
+/* Positions are indices into the curve. A sharp step has first_high == last_low + 1. */
+struct step {
+	size_t last_low;
+	size_t middle; /* the last point that is nearer to the lower plateau */
+	size_t first_high;
+	double low; /* the heights of the plateaus, next to the step */
+	double high;
+};
+
+/*
+ * @curve holds positive heights in the order of their x. Stores the first @room steps and returns
+ * how many it stored. Single stray points are ignored. A ramp with no plateau on one side is not
+ * a step, nor is a rise that does not stand clear of the scatter around it.
+ */
+size_t steps_find(const double *curve, size_t count, const struct step_rule *rule,
+		  struct step *steps, size_t room);
+
+static inline bool step_is_sharp(const struct step *step)
+{
+	return step->first_high == step->last_low + 1;
+}
+
+#endif
