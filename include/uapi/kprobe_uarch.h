@@ -13,15 +13,17 @@
  * KPU_CMD_FRAMES (a dump)
  *	Describes the page-table entries that map a range, in order, and faults nothing in.
  *	Holes are left out, and a huge entry is described once, whole, even if the range covers
- *	only a part of it.
+ *	only a part of it. An entry that is neither present nor swapped stands for a page in
+ *	migration, a poisoned page, device-private memory or a marker.
  *	Request: ADDRESS, LENGTH, and PID for another process than the caller.
  *	Replies: any number of FRAME each.
  *	Errors: EFAULT for a range outside user space; ESRCH for no such process, or one that
- *	has no address space or loses it during the dump.
+ *	has no address space or loses it during the dump; EOPNOTSUPP for hugetlb pages on
+ *	POWER's hash MMU with 4K pages before Linux 6.11; EINTR on a fatal signal.
  *
  * KPU_CMD_TRANSLATE
  *	Shows the entry at each page-table level for one address, from the top down to the
- *	first that is empty or a leaf.
+ *	first that is empty or a leaf. Folded levels are left out.
  *	Request: ADDRESS, and PID as above.
  *	Reply: a STEP for each level.
  *	Errors: as above, and EFAULT where nothing is mapped.

@@ -64,7 +64,8 @@ static int take_steps(struct nlmsghdr *reply, struct nlattr **attrs, void *conte
 			continue;
 		if (translation->count == ARRAY_SIZE(translation->steps))
 			return -EBADMSG;
-		nla_memcpy(&translation->steps[translation->count++], attr, sizeof(struct kpu_step));
+		nla_memcpy(&translation->steps[translation->count++], attr,
+			   sizeof(struct kpu_step));
 	}
 	return 0;
 }

@@ -155,7 +155,8 @@ char *page_disagreement(const struct page_info *kernel, const struct page_info *
 	if (strcmp(state_name(ours), state_name(theirs)))
 		return xasprintf("%s against %s", state_name(ours), state_name(theirs));
 	if (both & KNOWN_PFN && ours->pfn != theirs->pfn)
-		words_append(&text, ", ", "frame %#lx against %#lx", (u64)ours->pfn, (u64)theirs->pfn);
+		words_append(&text, ", ", "frame %#lx against %#lx", (u64)ours->pfn,
+			     (u64)theirs->pfn);
 	if (both & KNOWN_SIZE && ours->size != theirs->size)
 		words_append(&text, ", ", "page size %s against %s", words_size(ours->size).text,
 			     words_size(theirs->size).text);

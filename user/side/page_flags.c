@@ -73,6 +73,8 @@ int page_flag_find(const char *name)
 		suggestion_offer(&suggestion, names[bit]);
 	}
 	if (suggestion.best[0])
-		return fail_usage("unknown page flag '%s'; did you mean %s?", name, suggestion.best);
-	return fail_usage("unknown page flag '%s'; use a name that --flags prints, such as thp", name);
+		return fail_usage("unknown page flag '%s'; did you mean %s?", name,
+				  suggestion.best);
+	return fail_usage("unknown page flag '%s'; use a name that --flags prints, such as thp",
+			  name);
 }

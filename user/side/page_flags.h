@@ -23,9 +23,9 @@
 #define PAGE_FLAG(name) BIT_ULL(KPF_##name)
 
 /* The flags that say what a page is; the others change under a process that stands still. */
-#define PAGE_FLAGS_LASTING                                                                \
-	(PAGE_FLAG(ANON) | PAGE_FLAG(COMPOUND_HEAD) | PAGE_FLAG(COMPOUND_TAIL) | \
-	 PAGE_FLAG(HUGE) | PAGE_FLAG(THP) | PAGE_FLAG(ZERO_PAGE))
+#define PAGE_FLAGS_LASTING                                                                         \
+	(PAGE_FLAG(ANON) | PAGE_FLAG(COMPOUND_HEAD) | PAGE_FLAG(COMPOUND_TAIL) | PAGE_FLAG(HUGE) | \
+	 PAGE_FLAG(THP) | PAGE_FLAG(ZERO_PAGE))
 
 /* The comma-separated lower-case names of KPF_* bits, for the caller to free. */
 char *page_flag_names(u64 flags);

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between kernels. The rest of the module is written for the newest one, and
+ * Makefile.probe finds out from the headers what this one has.
+ */
+#ifndef KPU_KMOD_COMPAT_H
+#define KPU_KMOD_COMPAT_H
+
+#include <linux/kernel-page-flags.h>
+#include <linux/mm.h>
+#include <net/genetlink.h>
+
+/* The attributes of a dump request; NULL on some kernels if the policy is empty. */
+static inline struct nlattr **kpu_dump_attrs(struct netlink_callback *cb)
+{
+#ifdef KPU_HAVE_GENL_INFO_DUMP
+	return genl_info_dump(cb)->attrs;
+#else
+	return genl_dumpit_info(cb)->attrs;
+#endif
+}
+
+#ifndef KPU_HAVE_PTEP_LOCKPTR
+/* pte_lockptr() would do, but on POWER it needs pmd_page(), which is not exported. */
+static inline spinlock_t *ptep_lockptr(struct mm_struct *mm, pte_t *ptep)
+{
+#if USE_SPLIT_PTE_PTLOCKS
+	/* Either a page or the ptdesc that overlays it. */
+	return ptlock_ptr((void *)virt_to_page(ptep));
+#else
+	return &mm->page_table_lock;
+#endif
+}
+#endif
+
+#ifndef KPF_OWNER_2
+#define KPF_OWNER_2 KPF_MAPPEDTODISK
+#endif
+
+/* What /proc/kpagecount says of a page that is mapped. */
+static inline int kpu_page_mapcount(struct page *page)
+{
+#if defined(KPU_HAVE_PAGE_MAPCOUNT)
+	return page_mapcount(page);
+#else
+	struct folio *folio = page_folio(page);
+	/* The field holds a page type, which is negative, where it does not hold a count. */
+	int own = max(atomic_read(&page->_mapcount) + 1, 0);
+
+	if (!folio_test_large(folio))
+		return own;
+	/* Without a count for each page, the folio's average has to stand in. */
+	if (IS_ENABLED(CONFIG_NO_PAGE_MAPCOUNT)) {
+		int entire = folio_entire_mapcount(folio);
+		int parts = folio_large_mapcount(folio) - entire;
+
+		return max(entire + (int)DIV_ROUND_CLOSEST(parts, folio_nr_pages(folio)), !!parts);
+	}
+	return own + folio_entire_mapcount(folio);
+#endif
+}
+
+/* Until Linux 6.11, POWER's hash MMU with 4K pages kept hugetlb entries in tables of their own. */
+static inline bool kpu_hugetlb_uses_hugepd(void)
+{
+#if defined(CONFIG_ARCH_HAS_HUGEPD) && defined(CONFIG_PPC_4K_PAGES)
+	return !radix_enabled();
+#else
+	return false;
+#endif
+}
+
+#endif
