@@ -23,7 +23,7 @@ for_this_arch = $(filter-out $(patsubst %,\%_%.c,$(filter-out $(SUFFIX),x86 arm6
 # libpfm4 and Zydis have no pkg-config file, and the others need no flag but libnl's directory.
 KPU_CPPFLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT)) -D_GNU_SOURCE \
 	-DKPU_VERSION=\"$(KPU_VERSION)\" -Iuser -Iinclude -isystem $(SYSROOT)/usr/include/libnl3
-KPU_CFLAGS := -std=gnu11 -pthread -Wall -Wextra
+KPU_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter
 KPU_LDFLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT)) -pthread -Wl,--as-needed
 KPU_LDLIBS := -lpfm -lnl-genl-3 -lnl-3 -ljansson -lsmartcols -ldw -lelf -lzstd -lm \
 	$(if $(filter x86,$(SUFFIX)),-lZydis)

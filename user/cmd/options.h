@@ -27,12 +27,12 @@ int option_set_duration(const struct cli_option *option, const char *text);
 int option_set_choice(const struct cli_option *option, const char *text);
 
 /* Makes a target of the wrong type a compile error. */
-#define OPT_TARGET(type, pointer) _Generic(pointer, type *: (pointer))
+#define OPT_TARGET(type, pointer) _Generic(pointer, type * : (pointer))
 
-#define OPT(letter_, name_, argument_, help_, set_, ...)                                    \
-	{                                                                                   \
+#define OPT(letter_, name_, argument_, help_, set_, ...)                                \
+	{                                                                               \
 		.letter = letter_, .name = name_, .argument = argument_, .help = help_, \
-		.set = set_, __VA_ARGS__                                                    \
+		.set = set_, __VA_ARGS__                                                \
 	}
 
 #define OPT_FLAG(letter, name, to, help) \
@@ -42,8 +42,9 @@ int option_set_choice(const struct cli_option *option, const char *text);
 /* May be repeated: the arguments are joined with commas, for list_next(). */
 #define OPT_LIST(letter, name, argument, to, help) \
 	OPT(letter, name, argument, help, option_set_list, .target = OPT_TARGET(char *, to))
-#define OPT_RANGED(letter, name, argument, set, to, low, high, help) \
-	OPT(letter, name, argument, help, set, .target = OPT_TARGET(u64, to), .min = low, .max = high)
+#define OPT_RANGED(letter, name, argument, set, to, low, high, help)                      \
+	OPT(letter, name, argument, help, set, .target = OPT_TARGET(u64, to), .min = low, \
+	    .max = high)
 #define OPT_NUMBER(letter, name, argument, to, low, high, help) \
 	OPT_RANGED(letter, name, argument, option_set_number, to, low, high, help)
 #define OPT_SIZE(letter, name, to, low, high, help) \
@@ -52,7 +53,7 @@ int option_set_choice(const struct cli_option *option, const char *text);
 #define OPT_DURATION(letter, name, to, low, high, help) \
 	OPT_RANGED(letter, name, "TIME", option_set_duration, to, low, high, help)
 /* Stores the index of the word in the NULL-terminated @words. */
-#define OPT_CHOICE(letter, name, argument, to, words, help)                                  \
+#define OPT_CHOICE(letter, name, argument, to, words, help)                                 \
 	OPT(letter, name, argument, help, option_set_choice, .target = OPT_TARGET(int, to), \
 	    .choices = words)
 #define OPT_CALL(letter, name, argument, set, to, help) \

@@ -140,6 +140,11 @@ void result_stream(struct result *result, struct table *table, bool keep_rows)
 	table->keep_rows = keep_rows || !table->sink;
 }
 
+int result_flush(struct result *result)
+{
+	return result->sink ? result->sink->flush(result->sink) : 0;
+}
+
 int table_append(struct table *table, const struct value *values, size_t count)
 {
 	int err = 0;

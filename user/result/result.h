@@ -85,6 +85,7 @@ struct row {
 /* Where the rows of a streamed table go, as they are added. */
 struct row_sink {
 	int (*write)(struct row_sink *sink, const struct row *row);
+	int (*flush)(struct row_sink *sink);
 };
 
 struct table {
@@ -134,17 +135,19 @@ const struct table *result_find(const struct result *result, const char *name);
 
 /* From now on rows are written as they are added, and are kept only if @keep_rows is set. */
 void result_stream(struct result *result, struct table *table, bool keep_rows);
+/* Pushes out the rows so far, for a command that is about to wait. */
+int result_flush(struct result *result);
 
 /* Adds a row of one value for each column. Only a streamed table can fail. */
 int table_append(struct table *table, const struct value *values, size_t count);
 
-#define table_add(table, ...)                                       \
-	({                                                          \
-		const struct value table_values[] = { __VA_ARGS__ }; \
+#define table_add(table, ...)                                                \
+	({                                                                   \
+		const struct value table_values[] = { __VA_ARGS__ };         \
 		table_append(table, table_values, ARRAY_SIZE(table_values)); \
 	})
 
-#define for_each_row(row, table)                                             \
+#define for_each_row(row, table)                                     \
 	for (const struct row *row = (table) ? (table)->rows : NULL; \
 	     row && row < (table)->rows + (table)->row_count; row++)
 

@@ -3,11 +3,15 @@
 #ifndef KPU_SIDE_MODULE_H
 #define KPU_SIDE_MODULE_H
 
+#include <linux/genetlink.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 
 #include "uapi/kprobe_uarch.h"
 #include "util/base.h"
+
+#define MODULE_LOAD_REMEDY \
+	"sudo insmod build/kprobe_uarch.ko (if installed: sudo modprobe kprobe_uarch)"
 
 enum module_state {
 	MODULE_READY,
@@ -28,6 +32,8 @@ struct module {
 
 /* Unless the answer is MODULE_READY, there is nothing to close. */
 enum module_state module_open(struct module *module);
+/* Only finds the family, and asks it nothing: 0 or -ENOENT. */
+int module_connect(struct module *module);
 void module_close(struct module *module);
 /* Why the module cannot be used, and what to do about it. */
 const char *module_state_advice(enum module_state state);

@@ -3,6 +3,7 @@
 #ifndef KPU_SYS_CPU_H
 #define KPU_SYS_CPU_H
 
+#include "uapi/kprobe_uarch.h"
 #include "util/base.h"
 
 #define CPU_SYSFS "/sys/devices/system/cpu"
@@ -22,6 +23,8 @@ struct cpu_identity {
 void cpu_identify(struct cpu_identity *identity);
 /* The size of a line of the L1 data cache. */
 unsigned int cpu_line_size(void);
+/* A bit for each enum kpu_flush_insn that this CPU has. */
+unsigned int cpu_flush_insns(void);
 
 struct cpu_list {
 	int *cpus; /* ascending; the caller frees it */

@@ -11,6 +11,8 @@
 
 /* The names of the PMUs that match a glob, in version order, NULL-terminated. */
 char **pmu_list(const char *pattern);
+/* The same for the files in its "events" or "format" directory. */
+char **pmu_list_files(const char *pmu, const char *directory);
 void pmu_list_free(char **names);
 int pmu_type(const char *pmu, u32 *type);
 bool pmu_has_term(const char *pmu, const char *term);

@@ -6,6 +6,7 @@
 #include "util/base.h"
 
 #define THP_SYSFS "/sys/kernel/mm/transparent_hugepage"
+#define THP_REMEDY "echo madvise | sudo tee " THP_SYSFS "/enabled"
 
 enum backing {
 	BACKING_BASE,
@@ -30,6 +31,8 @@ struct region_usage {
 	bool locked;
 };
 
+/* A line of /proc/meminfo, or 0. */
+size_t meminfo_bytes(const char *key);
 size_t base_page_size(void);
 /* 0 if the kernel has no THP, or if it is switched off. */
 size_t thp_page_size(void);

@@ -8,7 +8,8 @@
 void *xcheck(void *allocated)
 {
 	if (!allocated) {
-		fputs("kprobe-uarch: out of memory; free some, or ask for a smaller size\n", stderr);
+		fputs("kprobe-uarch: out of memory; free some, or ask for a smaller size\n",
+		      stderr);
 		exit(STATUS_FAILED);
 	}
 	return allocated;

@@ -33,16 +33,16 @@ typedef int64_t s64;
 
 #undef min
 #undef max
-#define min(a, b)                      \
-	({                             \
-		typeof(a) min_a = (a); \
-		typeof(b) min_b = (b); \
+#define min(a, b)                              \
+	({                                     \
+		typeof(a) min_a = (a);         \
+		typeof(b) min_b = (b);         \
 		min_a < min_b ? min_a : min_b; \
 	})
-#define max(a, b)                      \
-	({                             \
-		typeof(a) max_a = (a); \
-		typeof(b) max_b = (b); \
+#define max(a, b)                              \
+	({                                     \
+		typeof(a) max_a = (a);         \
+		typeof(b) max_b = (b);         \
 		max_a > max_b ? max_a : max_b; \
 	})
 

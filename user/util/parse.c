@@ -86,21 +86,11 @@ static int parse_scaled(const char *text, const struct unit *unit, u64 *value)
 int parse_size(const char *text, u64 *bytes)
 {
 	static const struct unit units[] = {
-		{ "", 1 },
-		{ "b", 1 },
-		{ "k", KiB },
-		{ "kb", KiB },
-		{ "kib", KiB },
-		{ "m", MiB },
-		{ "mb", MiB },
-		{ "mib", MiB },
-		{ "g", GiB },
-		{ "gb", GiB },
-		{ "gib", GiB },
-		{ "t", GiB * KiB },
-		{ "tb", GiB * KiB },
-		{ "tib", GiB * KiB },
-		{},
+		{ "", 1 },	     { "b", 1 },	   { "k", KiB },
+		{ "kb", KiB },	     { "kib", KiB },	   { "m", MiB },
+		{ "mb", MiB },	     { "mib", MiB },	   { "g", GiB },
+		{ "gb", GiB },	     { "gib", GiB },	   { "t", GiB * KiB },
+		{ "tb", GiB * KiB }, { "tib", GiB * KiB }, {},
 	};
 
 	return has_hex_prefix(text) ? parse_address(text, bytes) : parse_scaled(text, units, bytes);
@@ -109,12 +99,8 @@ int parse_size(const char *text, u64 *bytes)
 int parse_duration(const char *text, u64 *ns)
 {
 	static const struct unit units[] = {
-		{ "", NSEC_PER_SEC },
-		{ "s", NSEC_PER_SEC },
-		{ "ms", NSEC_PER_SEC / 1000 },
-		{ "us", 1000 },
-		{ "m", 60 * NSEC_PER_SEC },
-		{},
+		{ "", NSEC_PER_SEC }, { "s", NSEC_PER_SEC },	  { "ms", NSEC_PER_SEC / 1000 },
+		{ "us", 1000 },	      { "m", 60 * NSEC_PER_SEC }, {},
 	};
 
 	return parse_scaled(text, units, ns);

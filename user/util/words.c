@@ -30,8 +30,8 @@ struct words words_number(double number)
 	else if (size >= 99.95 || number == rint(number))
 		snprintf(words.text, sizeof(words.text), "%lld", llrint(number));
 	else
-		snprintf(words.text, sizeof(words.text), "%.*f", 2 - (int)floor(log10(size * 1.0005)),
-			 number);
+		snprintf(words.text, sizeof(words.text), "%.*f",
+			 2 - (int)floor(log10(size * 1.0005)), number);
 	return words;
 }
 

@@ -80,12 +80,9 @@ void doc_machine(struct doc *doc, const struct result *result)
 		const char *name;
 		const char *label;
 	} facts[] = {
-		{ "cpu_model", "" },
-		{ "cpu", "CPU " },
-		{ "core_type", "core type " },
-		{ "smt", "SMT " },
-		{ "hypervisor", "under " },
-		{ "kernel", "Linux " },
+		{ "cpu_model", "" },	       { "cpu", "CPU " },
+		{ "core_type", "core type " }, { "smt", "SMT " },
+		{ "hypervisor", "under " },    { "kernel", "Linux " },
 		{ "governor", "governor " },
 	};
 	char *text __autofree = NULL;
@@ -117,7 +114,8 @@ struct grid *doc_grid(struct doc *doc)
 
 void grid_column(struct grid *grid, const char *heading, enum show show)
 {
-	*array_push(grid->columns, grid->column_count) = (struct grid_column){ xstrdup(heading), show };
+	*array_push(grid->columns, grid->column_count) = (struct grid_column){ xstrdup(heading),
+									       show };
 }
 
 void grid_value(struct grid *grid, struct value value)

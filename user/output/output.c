@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+
+#include "output/csv.h"
+#include "output/json.h"
+#include "output/output.h"
+#include "output/plot.h"
+#include "output/text.h"
+#include "util/error.h"
+#include "util/staged_file.h"
+#include "util/words.h"
+
+struct output {
+	struct row_sink sink;
+	const struct output_options *options;
+	const struct view *view;
+	struct result *result;
+	FILE *out;
+	struct staged_file file;
+	struct staged_file plot;
+	struct staged_file html;
+	struct json_writer json;
+	const struct table *csv_table; /* once its header is out */
+	bool has_text_rows;
+	bool finished;
+};
+
+static int check_stream(const struct output *output)
+{
+	if (!ferror_unlocked(output->out))
+		return 0;
+	return fail("cannot write %s: %s; free some space, or send the result elsewhere",
+		    output->options->path ?: "to standard output", strerror(errno));
+}
+
+/* The one that was named; else one that streams, since it was asked for; else the main one. */
+static const struct table *choose_csv_table(const struct output *output)
+{
+	const struct result *result = output->result;
+	const char *named = output->options->table, *usual = output->view->csv_table;
+
+	for (size_t i = 0; i < result->table_count; i++)
+		if (named ? !strcasecmp(result->tables[i]->name, named) : !!result->tables[i]->sink)
+			return result->tables[i];
+	if (named || !result->table_count)
+		return NULL;
+	return (usual ? result_find(result, usual) : NULL) ?: result->tables[0];
+}
+
+static void stream_csv_row(struct output *output, const struct row *row)
+{
+	if (!row->table->streamed_count && !output->csv_table &&
+	    choose_csv_table(output) == row->table) {
+		output->csv_table = row->table;
+		csv_header(output->out, row->table);
+	}
+	if (row->table == output->csv_table)
+		csv_row(output->out, row);
+}
+
+static void write_text_row(struct output *output, const struct row *row, bool first)
+{
+	struct doc doc = {};
+
+	output->view->show_row(&doc, row, first);
+	output->has_text_rows |= doc.block_count > 0;
+	text_write(output->out, &doc);
+	doc_release(&doc);
+}
+
+static int stream_row(struct row_sink *sink, const struct row *row)
+{
+	struct output *output = container_of(sink, struct output, sink);
+
+	if (output->options->json && json_stream_row(&output->json, row))
+		return -1;
+	if (output->options->csv)
+		stream_csv_row(output, row);
+	else if (!output->options->json)
+		write_text_row(output, row, !row->table->streamed_count);
+	return check_stream(output);
+}
+
+static int flush_rows(struct row_sink *sink)
+{
+	struct output *output = container_of(sink, struct output, sink);
+
+	fflush(output->out);
+	return check_stream(output);
+}
+
+static int check_distinct(const struct staged_file *a, const struct staged_file *b)
+{
+	if (a->temporary && b->temporary && !strcmp(a->path, b->path))
+		return fail_usage("%s is named for two outputs; give each its own file", a->path);
+	return 0;
+}
+
+struct output *output_open(const struct output_options *options, const struct view *view,
+			   struct result *result)
+{
+	struct output *output = xcalloc(1, sizeof(*output));
+
+	output->sink = (struct row_sink){ .write = stream_row, .flush = flush_rows };
+	output->options = options;
+	output->view = view;
+	output->result = result;
+	if ((options->path && staged_open(&output->file, options->path)) ||
+	    (options->plot && staged_open(&output->plot, options->plot)) ||
+	    (options->html && staged_open(&output->html, options->html)) ||
+	    check_distinct(&output->file, &output->plot) ||
+	    check_distinct(&output->file, &output->html) ||
+	    check_distinct(&output->plot, &output->html)) {
+		output_close(output);
+		return NULL;
+	}
+	output->out = output->file.stream ?: stdout;
+	output->json = (struct json_writer){ .out = output->out, .result = result };
+	result->sink = &output->sink;
+	return output;
+}
+
+static int finish_csv(struct output *output)
+{
+	const struct table *table = choose_csv_table(output);
+	char *names __autofree = NULL;
+
+	if (output->csv_table)
+		return 0;
+	if (table) {
+		csv_header(output->out, table);
+		for_each_row(row, table)
+			csv_row(output->out, row);
+		return 0;
+	}
+	for (size_t i = 0; i < output->result->table_count; i++)
+		words_append(&names, ", ", "%s", output->result->tables[i]->name);
+	if (!names)
+		return fail_usage("this result has no table; leave out --csv");
+	return fail_usage("this result has no table '%s'; choose one of %s", output->options->table,
+			  names);
+}
+
+static void finish_text(struct output *output, const struct doc *doc)
+{
+	/* In a result that was read from a file, these tables never went to the sink. */
+	for (const char *const *name = output->view->streamed; name && *name; name++) {
+		const struct table *table = result_find(output->result, *name);
+
+		if (table && !table->sink)
+			for_each_row(row, table)
+				write_text_row(output, row, row == table->rows);
+	}
+	if (output->has_text_rows && doc->block_count)
+		putc('\n', output->out);
+	text_write(output->out, doc);
+}
+
+static int write_drawings(struct output *output, const struct doc *doc)
+{
+	if (output->html.stream)
+		html_write(output->html.stream, doc, output->result);
+	if (staged_commit(&output->html))
+		return -1;
+	if (output->plot.stream && svg_write(output->plot.stream, doc))
+		return -1;
+	return staged_commit(&output->plot);
+}
+
+static int write_result(struct output *output, const struct doc *doc, const char *error)
+{
+	if (output->options->json && json_finish(&output->json, error))
+		return -1;
+	if (output->options->csv && finish_csv(output))
+		return -1;
+	if (!output->options->json && !output->options->csv)
+		finish_text(output, doc);
+	return flush_rows(&output->sink) ?: staged_commit(&output->file);
+}
+
+int output_finish(struct output *output, const struct view *view)
+{
+	const struct output_options *options = output->options;
+	struct doc doc = {};
+	int err;
+
+	output->view = view;
+	output->finished = true;
+	if (!(options->json || options->csv) || options->plot || options->html)
+		view->show(&doc, output->result);
+	/* A drawing that fails does not cost the result. */
+	err = write_drawings(output, &doc);
+	if (write_result(output, &doc, err ? error_message() : NULL))
+		err = -1;
+	doc_release(&doc);
+	for (size_t i = 0; !err && i < output->result->note_count; i++)
+		text_message("note: ", output->result->notes[i]);
+	return err;
+}
+
+void output_fail(struct output *output, const struct output_options *options,
+		 const struct result *result)
+{
+	bool on_stdout = output && !options->path;
+	struct result bare = *result;
+
+	fflush(stdout);
+	text_message("", error_message());
+	if (!options->json || (on_stdout && output->finished))
+		return;
+	if (on_stdout && output->json.open_table) {
+		json_finish(&output->json, error_message());
+		return;
+	}
+	bare.table_count = 0;
+	bare.finding_count = 0;
+	json_finish(&(struct json_writer){ .out = stdout, .result = &bare }, error_message());
+}
+
+void output_close(struct output *output)
+{
+	if (!output)
+		return;
+	output->result->sink = NULL;
+	json_release(&output->json);
+	staged_discard(&output->file);
+	staged_discard(&output->plot);
+	staged_discard(&output->html);
+	free(output);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading a counter's register from user space, by the page that perf shares with us. */
+#ifndef KPU_SIDE_DIRECT_H
+#define KPU_SIDE_DIRECT_H
+
+#include "kpu/shot.h"
+#include "sys/counters.h"
+
+struct direct_reading {
+	int slot; /* in the shot; -1 if the event is on no counter that we may read */
+	u32 sequence;
+	u64 offset; /* perf's count is this plus the register */
+};
+
+/* Has @shot read the counter that the event is on now. */
+struct direct_reading direct_begin(const struct perf_event_mmap_page *page, struct kpu_shot *shot);
+/* What it counted, or KPU_COUNT_INVALID if perf touched the counter meanwhile. */
+u32 direct_end(const struct perf_event_mmap_page *page, const struct kpu_shot *shot,
+	       const struct direct_reading *reading);
+
+#endif

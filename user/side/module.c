@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "side/module.h"
+
+#define BUFFER_BYTES (64 * KiB)
+
+struct call {
+	struct module *module;
+	module_reply_fn reply;
+	void *context;
+	int err;
+	bool done;
+};
+
+/* Both an error and the end of a dump may carry text, @skip bytes into their payload. */
+static void take_outcome(struct call *call, struct nlmsghdr *header, int err, int skip)
+{
+	struct nlattr *text = NULL;
+
+	call->done = true;
+	if (!err || call->err)
+		return;
+	if (header->nlmsg_flags & NLM_F_ACK_TLVS)
+		text = nlmsg_find_attr(header, skip, NLMSGERR_ATTR_MSG);
+	call->err = err;
+	snprintf(call->module->reason, sizeof(call->module->reason), "%s",
+		 text ? nla_get_string(text) : strerror(-err));
+}
+
+static void take_reply(struct call *call, struct nlmsghdr *header)
+{
+	struct nlattr *attrs[KPU_A_MAX + 1];
+
+	/* After a failure the rest is still read, so that the socket stays usable. */
+	if (call->err || !call->reply)
+		return;
+	if (genlmsg_parse(header, 0, attrs, KPU_A_MAX, NULL))
+		call->err = -EPROTO;
+	else
+		call->err = min(call->reply(header, attrs, call->context), 0);
+	if (call->err)
+		snprintf(call->module->reason, sizeof(call->module->reason), "%s",
+			 strerror(-call->err));
+}
+
+static void receive(struct call *call)
+{
+	struct sockaddr_nl sender;
+	unsigned char *buffer = NULL;
+	int length = nl_recv(call->module->socket, &sender, &buffer, NULL);
+
+	if (length <= 0) {
+		take_outcome(call, &(struct nlmsghdr){}, -EIO, 0);
+		return;
+	}
+	/* Any process may send to this socket; only the kernel's port is 0. */
+	for (struct nlmsghdr *header = (void *)buffer; !sender.nl_pid && nlmsg_ok(header, length);
+	     header = nlmsg_next(header, &length)) {
+		if (header->nlmsg_type == NLMSG_ERROR)
+			take_outcome(call, header, *(int *)nlmsg_data(header),
+				     sizeof(struct nlmsgerr));
+		else if (header->nlmsg_type == NLMSG_DONE)
+			take_outcome(call, header, *(int *)nlmsg_data(header), sizeof(int));
+		else
+			take_reply(call, header);
+	}
+	free(buffer);
+}
+
+int module_call(struct module *module, struct nl_msg *request, module_reply_fn reply, void *context)
+{
+	struct call call = { .module = module, .reply = reply, .context = context };
+
+	module->reason[0] = '\0';
+	if (nl_send_auto(module->socket, request) < 0)
+		take_outcome(&call, &(struct nlmsghdr){}, -EIO, 0);
+	nlmsg_free(request);
+	while (!call.done)
+		receive(&call);
+	return call.err;
+}
+
+struct nl_msg *module_request(struct module *module, enum kpu_command command, bool dump)
+{
+	struct nl_msg *request = xcheck(nlmsg_alloc());
+
+	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, module->family, 0, dump ? NLM_F_DUMP : 0,
+		    command, KPU_ABI_VERSION);
+	return request;
+}
+
+static int take_info(struct nlmsghdr *reply, struct nlattr **attrs, void *context)
+{
+	struct module *module = context;
+
+	if (!attrs[KPU_A_ABI] || !attrs[KPU_A_FEATURES] || !attrs[KPU_A_FLUSH_INSNS])
+		return -EPROTO;
+	module->abi = nla_get_u32(attrs[KPU_A_ABI]);
+	module->features = nla_get_u32(attrs[KPU_A_FEATURES]);
+	module->flush_insns = nla_get_u32(attrs[KPU_A_FLUSH_INSNS]);
+	return 0;
+}
+
+int module_connect(struct module *module)
+{
+	const int on = 1;
+	int fd;
+
+	*module = (struct module){ .socket = xcheck(nl_socket_alloc()) };
+	if (!genl_connect(module->socket))
+		module->family = genl_ctrl_resolve(module->socket, KPU_FAMILY_NAME);
+	if (module->family <= 0) {
+		module_close(module);
+		return -ENOENT;
+	}
+	fd = nl_socket_get_fd(module->socket);
+	setsockopt(fd, SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	/* Room for the largest reply and its acknowledgment, and for large parts of a dump. */
+	nl_socket_set_buffer_size(module->socket, 4 * BUFFER_BYTES, 0);
+	nl_socket_set_msg_buf_size(module->socket, BUFFER_BYTES);
+	return 0;
+}
+
+enum module_state module_open(struct module *module)
+{
+	int err;
+
+	if (module_connect(module))
+		return MODULE_ABSENT;
+	err = module_call(module, module_request(module, KPU_CMD_INFO, false), take_info, module);
+	if (!err && module->abi == KPU_ABI_VERSION)
+		return MODULE_READY;
+	module_close(module);
+	if (err == -EPERM)
+		return MODULE_FORBIDDEN;
+	if (err == -EACCES)
+		return MODULE_LOCKED_DOWN;
+	return err == -ENOENT ? MODULE_ABSENT : MODULE_OTHER_ABI;
+}
+
+void module_close(struct module *module)
+{
+	nl_socket_free(module->socket);
+	module->socket = NULL;
+}
+
+const char *module_state_advice(enum module_state state)
+{
+	static const char *const advice[] = {
+		[MODULE_READY] = "the module is ready",
+		[MODULE_ABSENT] = "the module is not loaded; load it: " MODULE_LOAD_REMEDY,
+		[MODULE_FORBIDDEN] =
+			"the module is loaded but needs CAP_SYS_ADMIN; rerun with sudo",
+		[MODULE_LOCKED_DOWN] =
+			"the kernel is locked down for confidentiality; boot with lockdown=integrity",
+		[MODULE_OTHER_ABI] =
+			"the module has another ABI; 'sudo rmmod kprobe_uarch' and load the one built with this tool",
+	};
+
+	return advice[state];
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <time.h>
+
+#include "kpu/probe.h"
+#include "sys/clock.h"
+
+#define CALIBRATION_NS 2000000
+#define READING_TRIES 8
+
+struct reading {
+	u64 ns;
+	u64 ticks;
+};
+
+static u64 read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+u64 clock_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+/* Both clocks at one moment: the tightest of a few tries was not interrupted. */
+static struct reading read_both(void)
+{
+	struct reading best = {};
+	u64 tightest = UINT64_MAX;
+
+	for (int i = 0; i < READING_TRIES; i++) {
+		u64 before = kpu_ticks();
+		u64 ns = read_clock(CLOCK_MONOTONIC_RAW);
+		u64 width = kpu_ticks() - before;
+
+		if (width < tightest) {
+			tightest = width;
+			best = (struct reading){ ns, before + width / 2 };
+		}
+	}
+	return best;
+}
+
+double clock_ns_per_tick(void)
+{
+	static double ns_per_tick;
+	struct reading start, end;
+
+	if (ns_per_tick)
+		return ns_per_tick;
+	start = read_both();
+	do
+		end = read_both();
+	while (end.ns - start.ns < CALIBRATION_NS || end.ticks == start.ticks);
+	ns_per_tick = (double)(end.ns - start.ns) / (end.ticks - start.ticks);
+	return ns_per_tick;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A group of events that count this thread on one CPU. It is pinned: it runs whole or not at all. */
+#ifndef KPU_SYS_COUNTERS_H
+#define KPU_SYS_COUNTERS_H
+
+#include "sys/event.h"
+#include "uapi/kprobe_uarch.h"
+
+struct counter {
+	const struct event *event;
+	int fd; /* -1 for page faults where perf_event is forbidden: getrusage() counts those */
+	struct perf_event_mmap_page *page; /* NULL unless it might be read directly */
+};
+
+/* Starts as { .cpu }, with the thread pinned to that CPU. */
+struct counters {
+	int cpu;
+	size_t count;
+	struct counter members[KPU_MAX_EVENTS];
+};
+
+/* Returns 0; -EBUSY if there is no room for @event beside the others; or another -errno. */
+int counters_add(struct counters *group, const struct event *event);
+/* A group starts disabled. */
+void counters_enable(const struct counters *group);
+void counters_disable(const struct counters *group);
+/* Returns 0; -EBUSY if the group is not running; -EAGAIN if it has been multiplexed. */
+int counters_read(const struct counters *group, u64 values[KPU_MAX_EVENTS]);
+void counters_close(struct counters *group);
+
+/* "read" or "getrusage" */
+const char *counter_read_method(const struct counter *counter);
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+#include "sys/cpu.h"
+#include "sys/pmu.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+struct cpu_mask {
+	cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
+};
+
+static void mask_to_list(const struct cpu_mask *mask, struct cpu_list *list)
+{
+	*list = (struct cpu_list){};
+	for (int cpu = 0; cpu < CPU_LIMIT; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(*mask), mask->sets))
+			*array_push(list->cpus, list->count) = cpu;
+}
+
+int cpu_list_parse(const char *text, struct cpu_list *list)
+{
+	char *copy __autofree = xstrdup(text);
+	char *rest = *copy ? copy : NULL, *range;
+	struct cpu_mask mask = {};
+
+	while ((range = list_next(&rest))) {
+		const char *from = strsep(&range, "-");
+		u64 first, last;
+
+		if (parse_number(from, &first) || parse_number(range ?: from, &last) ||
+		    first > last || last >= CPU_LIMIT)
+			return -EINVAL;
+		for (; first <= last; first++)
+			CPU_SET_S(first, sizeof(mask), mask.sets);
+	}
+	mask_to_list(&mask, list);
+	return 0;
+}
+
+int cpu_list_read(const char *path, struct cpu_list *list)
+{
+	char *text __autofree = file_read("%s", path);
+
+	return text ? cpu_list_parse(text, list) : -errno ?: -EIO;
+}
+
+bool cpu_list_has(const struct cpu_list *list, int cpu)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->cpus[i] == cpu)
+			return true;
+	return false;
+}
+
+const struct cpu_list *cpu_allowed(void)
+{
+	static struct cpu_list allowed;
+
+	if (!allowed.count) {
+		struct cpu_mask mask = {};
+
+		if (sched_getaffinity(0, sizeof(mask), mask.sets))
+			CPU_SET_S(0, sizeof(mask), mask.sets);
+		mask_to_list(&mask, &allowed);
+	}
+	return &allowed;
+}
+
+int cpu_check(int cpu)
+{
+	char *status __autofree = NULL;
+	char *allowed __autofree = NULL;
+	const char *why = "is outside this process's affinity";
+	long online;
+
+	if (cpu_list_has(cpu_allowed(), cpu))
+		return 0;
+	if (!file_exists(CPU_SYSFS "/cpu%d", cpu))
+		why = "does not exist";
+	else if (!file_read_number(&online, CPU_SYSFS "/cpu%d/online", cpu) && !online)
+		why = "is offline";
+	status = file_read("/proc/self/status");
+	allowed = text_field(status, "Cpus_allowed_list");
+	return fail_usage("CPU %d %s; choose one of %s", cpu, why, allowed ?: "the others");
+}
+
+static int set_affinity(const int *cpus, size_t count)
+{
+	struct cpu_mask mask = {};
+
+	for (size_t i = 0; i < count; i++)
+		CPU_SET_S(cpus[i], sizeof(mask), mask.sets);
+	return sched_setaffinity(0, sizeof(mask), mask.sets);
+}
+
+int cpu_pin(int cpu)
+{
+	if (cpu < 0)
+		cpu = sched_getcpu();
+	if (cpu_check(cpu))
+		return -1;
+	if (set_affinity(&cpu, 1))
+		return fail("cannot run on CPU %d: %s; choose another with -C", cpu,
+			    strerror(errno));
+	return cpu;
+}
+
+void cpu_unpin(void)
+{
+	set_affinity(cpu_allowed()->cpus, cpu_allowed()->count);
+}
+
+/* Guests and some firmware give big and little Arm cores one PMU, so go by the part number. */
+static char *arm_part(int cpu)
+{
+	char *midr __autofree = file_read(CPU_SYSFS "/cpu%d/regs/identification/midr_el1", cpu);
+	u64 value;
+
+	if (!midr || parse_address(midr, &value))
+		return NULL;
+	return xasprintf("0x%03x", (unsigned int)(value >> 4 & 0xfff));
+}
+
+char *cpu_core_type(int cpu)
+{
+	const struct cpu_list *allowed = cpu_allowed();
+	char *part __autofree = arm_part(cpu);
+
+	if (!part)
+		return file_exists(PMU_SYSFS "/cpu_atom") ? pmu_of_cpu(cpu) : NULL;
+	for (size_t i = 0; i < allowed->count; i++) {
+		char *other __autofree = arm_part(allowed->cpus[i]);
+
+		if (other && strcmp(other, part))
+			return xstrdup(part);
+	}
+	return NULL;
+}

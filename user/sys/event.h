@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the names of events to what perf_event_open() takes. */
+#ifndef KPU_SYS_EVENT_H
+#define KPU_SYS_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "util/base.h"
+
+#define EVENTS_MAX 64
+
+enum level {
+	LEVEL_USER = 1 << 0,
+	LEVEL_KERNEL = 1 << 1,
+	LEVEL_HYPERVISOR = 1 << 2,
+};
+
+struct event {
+	char *name; /* as it was given */
+	struct perf_event_attr attr;
+	bool absent; /* the name is well formed, but its PMU is not on this machine */
+};
+
+struct event_list {
+	struct event *events;
+	size_t count;
+};
+
+/* "0,3" as enum level bits. Linux runs nothing in rings 1 and 2, so they mean the hypervisor. */
+int event_parse_levels(const char *text, unsigned int *levels);
+
+/*
+ * One event for counting on @cpu: a libpfm4 name, a name from sysfs, rNNN, or pmu/term=value/.
+ * A suffix of :u, :k or :h overrides @levels. An unknown name is a usage error.
+ */
+int event_parse(struct event *event, const char *name, unsigned int levels, int cpu);
+/* A comma-separated list; a name that is repeated counts once. */
+int event_list_parse(struct event_list *list, const char *text, unsigned int levels, int cpu);
+void event_list_release(struct event_list *list);
+
+/* Sends a generic or raw event to one of several core PMUs. */
+void event_aim_at_pmu(struct perf_event_attr *attr, u32 pmu_type);
+
+/* Why opening @event gave -@err, and the remedy. */
+const char *event_problem(const struct event *event, int err, int cpu);
+
+#endif

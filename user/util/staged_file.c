@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/error.h"
+#include "util/staged_file.h"
+
+static int write_failure(const char *path, int err)
+{
+	const char *remedy = "choose another path";
+
+	if (err == ENOSPC || err == EDQUOT)
+		remedy = "free some space, or choose another path";
+	else if (err == ENOENT)
+		remedy = "create its directory, or choose another path";
+	return fail("cannot write %s: %s; %s", path, strerror(err), remedy);
+}
+
+static mode_t default_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+static FILE *open_temporary(struct staged_file *file, const struct stat *old)
+{
+	const char *slash = strrchr(file->path, '/');
+	int fd;
+
+	file->temporary = xasprintf("%.*s.kprobe-uarch-XXXXXX",
+				    slash ? (int)(slash + 1 - file->path) : 0, file->path);
+	fd = mkostemp(file->temporary, O_CLOEXEC);
+	if (fd < 0) {
+		free(file->temporary);
+		file->temporary = NULL;
+		return NULL;
+	}
+	/* Under sudo the file stays its owner's; where that fails, it stays private. */
+	if (!old || !fchown(fd, old->st_uid, old->st_gid))
+		fchmod(fd, old ? old->st_mode & 0777 : default_mode());
+	return xcheck(fdopen(fd, "w+"));
+}
+
+static bool is_stdout(const struct stat *info)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == info->st_dev &&
+	       out.st_ino == info->st_ino;
+}
+
+int staged_open(struct staged_file *file, const char *path)
+{
+	struct stat old;
+	bool exists = !stat(path, &old);
+	int err;
+
+	if (!*path)
+		return fail_usage("the name of the output file is empty; give a path");
+	if (exists ? access(path, W_OK) : errno != ENOENT)
+		return write_failure(path, errno);
+
+	if (exists && (!S_ISREG(old.st_mode) || is_stdout(&old))) {
+		*file = (struct staged_file){ .path = xstrdup(path) };
+		file->stream = fopen(path, "ae");
+	} else {
+		/* Replace what a symbolic link points to, not the link. */
+		*file = (struct staged_file){ .path = realpath(path, NULL) ?: xstrdup(path) };
+		file->stream = open_temporary(file, exists ? &old : NULL);
+	}
+	if (file->stream)
+		return 0;
+	err = errno;
+	staged_discard(file);
+	return write_failure(path, err);
+}
+
+int staged_commit(struct staged_file *file)
+{
+	int err = 0;
+
+	if (!file->stream)
+		return 0;
+	if (fflush(file->stream) || ferror(file->stream) ||
+	    (file->temporary && fsync(fileno(file->stream))))
+		err = errno ?: EIO;
+	if (fclose(file->stream) && !err)
+		err = errno;
+	file->stream = NULL;
+	if (!err && file->temporary && rename(file->temporary, file->path))
+		err = errno;
+	if (err) {
+		err = write_failure(file->path, err);
+	} else {
+		free(file->temporary);
+		file->temporary = NULL;
+	}
+	staged_discard(file);
+	return err;
+}
+
+void staged_discard(struct staged_file *file)
+{
+	if (file->stream)
+		fclose(file->stream);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct staged_file){};
+}
