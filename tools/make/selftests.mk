@@ -5,7 +5,7 @@
 SUITES := unit cli kmod hardware
 
 # Expanded, and so fetched, only when a recipe needs it.
-KSRC ?= $(eval KSRC := $$(shell tools/cache source))$(KSRC)
+KSRC ?= $(eval KSRC := $$(or $$(shell tools/cache source),$$(error No kselftest harness)))$(KSRC)
 
 programs_in = $(patsubst %.c,$(O)/%,$(call for_this_arch,$(wildcard $(1:%=selftests/%/*.c))))
 TEST_PROGRAMS := $(call programs_in,$(SUITES))
@@ -31,3 +31,23 @@ helpers: $(HELPERS)
 fuzzers: $(FUZZERS)
 
 -include $(TEST_OBJECTS:.o=.d)
+
+# A tree that run_kselftest.sh runs: TESTS, as SUITE/NAME, are installed in TREE, once built.
+TESTS ?= $(TEST_PROGRAMS:$(O)/selftests/%=%) \
+	$(patsubst selftests/%,%,$(wildcard $(SUITES:%=selftests/%/*.sh)))
+TREE ?= $(O)/kselftest
+CHOSEN_SUITES = $(sort $(patsubst %/,%,$(dir $(TESTS))))
+SHARED_FILES = $(filter-out $(SUITES:%=selftests/%/) %/drivers/ %/fuzz/ %/helpers/, \
+	$(wildcard selftests/*/))
+
+suite_make = $(MAKE) -s -C selftests/$(1) -f ../suite.mk KSRC=$(abspath $(KSRC)) COLLECTION=$(1) \
+	OUTPUT=$(abspath $(O))/selftests/$(1) INSTALL_PATH=$(abspath $(TREE))/$(1) \
+	NAMES='$(sort $(notdir $(filter $(1)/%,$(TESTS))))'
+
+.PHONY: selftests-tree
+selftests-tree:
+	@mkdir -p $(TREE) && : >$(TREE)/kselftest-list.txt
+	@rsync -r --exclude='*.[ch]' $(SHARED_FILES:%/=%) \
+		$(addprefix $(KSRC)/tools/testing/selftests/,kselftest run_kselftest.sh) $(TREE)/
+	+@$(foreach suite,$(CHOSEN_SUITES),$(call suite_make,$(suite)) install && \
+		$(call suite_make,$(suite)) emit_tests >>$(TREE)/kselftest-list.txt &&) :

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2046
+#
+# The cache entries that are not kernels.
+
+# extract_linux [TAR_OPTION...]: Debian's source of Linux 6.12, into the current directory.
+extract_linux() {
+	local file
+
+	use_archive bookworm "$HOST_ARCH"
+	file=$(download linux-source-6.12)
+	unpack_deb "$file" --to-stdout ./usr/src/linux-source-6.12.tar.xz |
+		xz --decompress --threads=0 | tar -x --no-same-owner --strip-components=1 "$@"
+}
+
+make_source() {
+	local parts=(
+		scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
+		Documentation/netlink
+		include/uapi/linux/{kernel-page-flags.h,magic.h}
+		tools/{arch,build,include,lib,mm,net/ynl,scripts}
+		tools/testing/selftests/{kselftest,kselftest.h,kselftest_harness.h}
+		tools/testing/selftests/{lib.mk,run_kselftest.sh}
+	)
+
+	extract_linux "${parts[@]/#/linux-source-6.12/}"
+}
+
+make_sysroot() {
+	use_archive bookworm "$1"
+	merge_usr
+	unpack busybox-static
+	[[ $1 == "$HOST_ARCH" ]] || unpack_with_dependencies jq $(library_packages "$1")
+	make_links_relative
+}
+
+# Unpacked, never configured: that is enough for a compiler, and takes no privilege.
+make_debian_13() {
+	use_archive trixie "$HOST_ARCH"
+	merge_usr
+	unpack_with_dependencies bash coreutils dash diffutils findutils grep mawk sed make gcc \
+		libssl3t64 $(library_packages "$HOST_ARCH")
+	ln -s mawk usr/bin/awk
+}

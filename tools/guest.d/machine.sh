@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154
+#
+# What QEMU emulates, by architecture and profile.
+
+choose_architecture() {
+	# Instructions are counted exactly only with icount, and only on one CPU.
+	count=1 icount=true
+	case $arch in
+	x86_64) QEMU=qemu-system-x86_64 board=pc model=max tty=ttyS0 count=2 icount=false ;;
+	arm64) QEMU=qemu-system-aarch64 board=virt model=neoverse-n1 tty=ttyAMA0 ;;
+	ppc64le) QEMU=qemu-system-ppc64 board=pseries,x-vof=on model=power9 tty=hvc0 ;;
+	esac
+}
+
+apply_profile() {
+	case $arch:$1 in
+	*:nomodule) load_module=false ;;
+	*:flat) nodes=1 gigantic=false ;;
+	*:poison) gigantic=false append+=" page_poison=1 slub_debug=FZPU" ;;
+	*:lockdown) lockdown=true ;;
+	*:smp) count=4 icount=false ;;
+	ppc64le:hash) gigantic=false board+=,cap-hpt-max-page-size=16M append+=" disable_radix" ;;
+	x86_64:la48) append+=" no5lvl" ;;
+	x86_64:milan) model=EPYC-Milan ;;
+	x86_64:haswell) model=Haswell,model=63 count=4 ;;
+	x86_64:skylake) model=Skylake-Server count=4 ;;
+	x86_64:icelake) model=Icelake-Server,model=106 count=4 ;;
+	*) usage_error "there is no profile '$1' for $arch" ;;
+	esac
+}
+
+describe_machine() {
+	local profile
+
+	load_module=true lockdown=false gigantic=true nodes=2 guest_name=$arch-$kernel
+	choose_architecture
+	for profile in "${profiles[@]}"; do
+		apply_profile "$profile"
+		guest_name+=+$profile
+	done
+
+	cpus=${cpus:-$((sockets > count ? sockets : count))}
+	sockets=${sockets:-$((cpus % nodes ? 1 : nodes))}
+	((cpus % sockets == 0)) || usage_error "$cpus CPUs do not divide among $sockets sockets"
+	((cpus == 1)) || icount=false
+	if $kvm; then
+		[[ $arch == "$HOST_ARCH" && -w /dev/kvm ]] ||
+			quit "$EXIT_IMPOSSIBLE" "--kvm needs the host's architecture and /dev/kvm"
+		model=host icount=false
+	fi
+}
+
+add_memory() {
+	local megabytes=(768 256) cores=$((cpus / sockets)) node socket members
+
+	# A 1G page needs an aligned gigabyte that neither the kernel nor the initramfs lies in.
+	if $gigantic; then
+		megabytes=(1024 1280)
+		append+=" hugepagesz=1G hugepages=1 nokaslr"
+	fi
+	qemu+=(-m $((megabytes[0] + megabytes[1])))
+	((nodes > 1)) || return 0
+
+	# Even sockets belong to node 0, odd ones to node 1.
+	for node in 0 1; do
+		members=''
+		for ((socket = node; socket < sockets; socket += 2)); do
+			members+=,cpus=$((socket * cores))-$(((socket + 1) * cores - 1))
+		done
+		qemu+=(-object "memory-backend-ram,id=ram$node,size=${megabytes[node]}M"
+			-numa "node,nodeid=$node,memdev=ram$node$members")
+	done
+}
+
+add_devices() {
+	local port
+
+	truncate --size 256M "$scratch/swap"
+	qemu+=(-serial "file:$scratch/console" -device virtio-serial-pci
+		-drive "file=$scratch/swap,if=virtio,format=raw,cache=unsafe")
+	for port in stdout stderr status; do
+		qemu+=(-chardev "file,id=$port,path=$scratch/$port"
+			-device "virtserialport,chardev=$port,name=$port")
+	done
+}
+
+compose_qemu_command() {
+	qemu=("$QEMU" -nodefaults -nic none -display none -no-reboot -machine "$board"
+		-cpu "${cpu:-$model}" -smp "$cpus,sockets=$sockets,threads=1")
+	if $kvm; then qemu+=(-accel kvm); else qemu+=(-accel tcg); fi
+	! $icount || qemu+=(-icount "shift=0,sleep=off")
+	add_memory
+	add_devices
+	# A busy host can hold the emulator up for long enough to fail the timer's check.
+	qemu+=(-kernel "$image" -initrd "$scratch/initramfs" -append
+		"console=$tty quiet panic=-1 oops=panic no_timer_check cryptomgr.notests$append")
+}
