@@ -5,7 +5,7 @@
 
 TEST_PROGS := $(filter %.sh,$(NAMES))
 TEST_GEN_PROGS := $(filter-out %.sh,$(NAMES))
-TEST_FILES := $(filter-out %.c %.h %.sh,$(wildcard *)) ../settings
+TEST_FILES := $(filter-out %.c %.h %.sh,$(wildcard *))
 OVERRIDE_TARGETS := 1
 
 include $(KSRC)/tools/testing/selftests/lib.mk

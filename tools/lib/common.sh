@@ -103,7 +103,8 @@ in_parallel() {
 	while (($(jobs -pr | wc -l) >= JOBS)); do
 		wait -n || true
 	done
-	"$@" &
+	# With the default handler, which a job in the background would not have, Ctrl-C ends it.
+	(trap - INT QUIT && "$@") &
 }
 
 # in_root PATH: makes a path that is relative to the checkout absolute.

@@ -37,7 +37,7 @@ TESTS ?= $(TEST_PROGRAMS:$(O)/selftests/%=%) \
 	$(patsubst selftests/%,%,$(wildcard $(SUITES:%=selftests/%/*.sh)))
 TREE ?= $(O)/kselftest
 CHOSEN_SUITES = $(sort $(patsubst %/,%,$(dir $(TESTS))))
-SHARED_FILES = $(filter-out $(SUITES:%=selftests/%/) %/drivers/ %/fuzz/ %/helpers/, \
+SHARED_FILES = $(filter-out $(SUITES:%=selftests/%/) %/drivers/ %/fuzz/ %/helpers/ %/long/ %/tools/, \
 	$(wildcard selftests/*/))
 
 suite_make = $(MAKE) -s -C selftests/$(1) -f ../suite.mk KSRC=$(abspath $(KSRC)) COLLECTION=$(1) \

@@ -59,7 +59,9 @@ $(O)/libkpu.a: $(LIB_OBJECTS) $(O)/members
 $(O)/kprobe-uarch: $(O)/user/main.o $(O)/libkpu.a
 	$(call say,LD) $(LINK)
 
-.PHONY: tool
+.PHONY: tool objects
 tool: $(O)/kprobe-uarch
+# For tools/lint: those of OBJECTS that this architecture has.
+objects: $(filter $(OBJECTS),$(LIB_OBJECTS) $(O)/user/main.o)
 
 -include $(LIB_OBJECTS:.o=.d) $(O)/user/main.d
