@@ -1,0 +1,114 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# The encodings against perf, which is shown a made-up sysfs with the kernel's formats and prints
+# what it would open. It encodes our terms, our perf command, and Intel's own event names.
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../lib/tap.sh"
+
+[ "$(uname -m)" = x86_64 ] || skip_all "perf knows Intel's events only on x86"
+perf stat -a -e cpu-clock true >/dev/null 2>&1 || skip_all "needs perf, and leave to use it"
+
+export SYSFS_PATH="$tmp/sys" LC_ALL=C
+
+# make_box NAME TERM=BITS...
+make_box() {
+	rm -rf "$SYSFS_PATH"
+	box=$SYSFS_PATH/bus/event_source/devices/$1_0
+	mkdir -p "$box/format" "$SYSFS_PATH/devices/system/cpu"
+	for file in online possible present; do
+		echo 0 >"$SYSFS_PATH/devices/system/cpu/$file"
+	done
+	echo 4000 >"$box/type"
+	echo 0 >"$box/cpumask"
+	shift
+	for format in event=config:0-7 "$@"; do
+		echo "${format#*=}" >"$box/format/${format%%=*}"
+	done
+}
+
+# Prints "config config1" for each event that perf tries to open; it may try one several times.
+perf_configs() {
+	perf stat -vv -a "$@" true 2>&1 | awk '
+		$1 == "type" { ours = $2 == 4000; config1 = "0x0" }
+		$1 == "config" { config = $2 }
+		/config1 }/ { config1 = $NF }
+		/^sys_perf_event_open:/ && ours { print config, config1 }' | uniq
+}
+
+# explain MODEL JQ_FILTER: applies the filter to the encodings of everything that the model has.
+explain() {
+	events=$(kprobe-uarch pcm --list --model "$1" --json | jq -r '.tables.opcodes[].events[]')
+	for outcome in all hits misses; do
+		kprobe-uarch pcm --explain --model "$1" --json \
+			-p "$(echo "$events" | grep -e "-$outcome" | paste -s -d ,)" 2>"$err"
+	done | jq -rs "map(.tables.encodings[]) | unique_by([.config, .config1]) | $2"
+}
+
+# compare NAME: the files "ours" and "theirs".
+compare() {
+	[ -s "$tmp/ours" ] || echo "no encodings" >"$tmp/ours"
+	check "$1 ($(wc -l <"$tmp/ours") encodings)" diff "$tmp/ours" "$tmp/theirs"
+}
+
+check_terms() {
+	explain "$1" '.[] | "\(.config) \(.config1)"' >"$tmp/ours"
+	perf_configs -e "$(explain "$1" 'map("\(.pmu)/\(.terms)/") | join(",")')" >"$tmp/theirs"
+	compare "$1: perf encodes the terms alike"
+}
+
+# perf gives up on a group that does not open, so it only gets to show the first leader.
+check_command() {
+	kprobe-uarch pcm --explain --model "$1" --json >"$tmp/json"
+	command=$(jq -r '.tables.perf[0].command' "$tmp/json")
+	jq -r '.tables.encodings[] | "\(.config) \(.config1)"' "$tmp/json" >"$tmp/ours"
+	head -n 1 "$tmp/ours" >"$tmp/leader"
+	eval "perf_configs ${command#perf stat -a}" | head -n 1 | cmp -s - "$tmp/leader" &&
+		eval "perf_configs $(echo "${command#perf stat -a}" | tr -d '{}')" >"$tmp/theirs"
+	compare "$1: perf takes the command"
+}
+
+# Intel's name for an encoding. Its Atom cores load with the opcode DRd_Opt.
+intel_name='def name($atom): (.event | split("-")) as [$opcode, $outcome] |
+	["unc_cha_tor_inserts." + { devices: "io", cores: "ia" }[.origin],
+	 { hits: "hit", misses: "miss" }[$outcome],
+	 ({ PCIeRdCur: "pcirdcur", AnyOp: "", DRd: ("drd" + $atom) }[$opcode] // $opcode)] |
+	map(select(length > 0) | ascii_downcase) | join("_");'
+
+# check_names MODEL CPUID [_opt]: an older perf lacks a name or two, but not dozens.
+check_names() {
+	export PERF_CPUID="GenuineIntel-6-$2"
+	perf list --raw-dump pmu | tr ' ' '\n' | grep tor_inserts >"$tmp/names"
+	explain "$1" "$intel_name"' .[] | [name("'"${3-}"'"), .config, .config1] | join(" ")' |
+		grep -Fwf "$tmp/names" >"$tmp/named"
+	cut -d ' ' -f 2- "$tmp/named" >"$tmp/ours"
+	perf_configs -e "$(cut -d ' ' -f 1 "$tmp/named" | paste -s -d ,)" >"$tmp/theirs"
+	[ "$(wc -l <"$tmp/named")" -ge 36 ] || echo "too few names" >>"$tmp/theirs"
+	compare "$1: Intel's names encode alike"
+	unset PERF_CPUID
+}
+
+check_model() {
+	check_terms "$1"
+	check_command "$1"
+}
+
+make_box uncore_cbox umask=config:8-15 filter_opc=config1:23-31
+check_model sandybridge
+make_box uncore_cbox umask=config:8-15 filter_opc=config1:52-60
+check_model ivybridge
+make_box uncore_cbox umask=config:8-15 filter_opc=config1:52-60 tid_en=config:19 \
+	filter_tid=config1:0-5
+check_model haswell
+make_box uncore_cha umask=config:8-15 filter_rem=config1:32 filter_loc=config1:33 \
+	filter_all_op=config1:35 filter_nm=config1:36 filter_not_nm=config1:37 \
+	filter_opc0=config1:41-50 filter_nc=config1:62
+check_model skylake
+make_box uncore_cha umask=config:8-15,32-57
+check_model icelake
+check_names icelake 6A-6
+check_names snowridge 86-4 _opt
+make_box uncore_cha umask=config:8-15,32-63
+check_model sapphirerapids
+check_names sapphirerapids 8F-6
+finish
