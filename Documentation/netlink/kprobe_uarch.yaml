@@ -176,7 +176,7 @@ operations:
           attributes: [step]
     - name: flush
       doc: |
-        Flushes up to 1 GiB of one of the caller's mappings from the caches or from this CPU's
+        Flushes up to 64 MiB of one of the caller's mappings from the caches or from this CPU's
         TLB, or flushes that whole TLB.
       attribute-set: main
       do:
