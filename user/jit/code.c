@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "jit/code.h"
+#include "util/error.h"
+
+void code_append(struct code *code, const void *bytes, size_t size)
+{
+	if (!size)
+		return;
+	if (code->size + size > code->room) {
+		code->room = 2 * (code->size + size);
+		code->bytes = xreallocarray(code->bytes, code->room, 1);
+	}
+	memcpy(code->bytes + code->size, bytes, size);
+	code->size += size;
+}
+
+void code_word(struct code *code, u32 word)
+{
+	word = htole32(word);
+	code_append(code, &word, sizeof(word));
+}
+
+void code_join(struct code *code, const struct code *more)
+{
+	code_append(code, more->bytes, more->size);
+	code->broken |= more->broken;
+}
+
+void code_release(struct code *code)
+{
+	free(code->bytes);
+	*code = (struct code){};
+}
+
+int program_load(struct program *program, const struct code *code)
+{
+	u8 *start;
+	int err;
+
+	if (code->broken)
+		return fail(
+			"cannot generate the probe: an instruction has no encoding; please report this");
+	start = mmap(NULL, code->size, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (start == MAP_FAILED)
+		return fail("cannot map memory for the probe: %s; free some", strerror(errno));
+	memcpy(start, code->bytes, code->size);
+	if (mprotect(start, code->size, PROT_READ | PROT_EXEC)) {
+		err = errno;
+		munmap(start, code->size);
+		return fail_unsupported(
+			"cannot run generated code: %s; lift SELinux's deny_execmem or systemd's MemoryDenyWriteExecute",
+			strerror(err));
+	}
+	__builtin___clear_cache((char *)start, (char *)start + code->size);
+	*program = (struct program){ start, code->size };
+	return 0;
+}
+
+void program_unload(struct program *program)
+{
+	if (program->start)
+		munmap(program->start, program->bytes);
+	*program = (struct program){};
+}

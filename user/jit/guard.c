@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "jit/emitter.h"
+#include "jit/guard.h"
+#include "sys/interrupt.h"
+#include "util/error.h"
+
+#define POLL_MS 100
+#define STUCK_CPU_SECONDS 2
+/* For code that blocks in a system call. Polls are counted, so that Ctrl-Z does no harm. */
+#define STUCK_POLLS 100
+#define FAULT_STACK_BYTES (256 * KiB)
+
+struct report {
+	u64 beats;
+	bool finished;
+	enum status status;
+	char message[512];
+	int signal;
+	int cause; /* si_code */
+	void *address;
+};
+
+static struct report *child_report;
+
+void guard_beat(void)
+{
+	if (child_report)
+		__atomic_store_n(&child_report->beats, child_report->beats + 1, __ATOMIC_RELAXED);
+}
+
+void *guard_share(size_t bytes)
+{
+	void *shared = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	return xcheck(shared == MAP_FAILED ? NULL : shared);
+}
+
+void guard_unshare(void *shared, size_t bytes)
+{
+	munmap(shared, bytes);
+}
+
+static void on_fault(int signal, siginfo_t *info, void *context)
+{
+	(void)context;
+	child_report->signal = signal;
+	child_report->cause = info->si_code;
+	child_report->address = info->si_addr;
+	_exit(STATUS_FAILED);
+}
+
+/* On a stack of its own, since the stack pointer may be what is wrong. */
+static void catch_faults(void)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS };
+	static char fault_stack[FAULT_STACK_BYTES];
+	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+
+	sigaltstack(&(stack_t){ .ss_sp = fault_stack, .ss_size = sizeof(fault_stack) }, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		sigaction(faults[i], &action, NULL);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+}
+
+/* A system call in the code must not write into our results. */
+static void silence(void)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (null < 0 || dup2(null, fd) < 0)
+			close(fd);
+	if (null > STDERR_FILENO)
+		close(null);
+}
+
+static void run_child(struct report *report, pid_t parent, int (*work)(void *), void *data)
+{
+	child_report = report;
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(STATUS_FAILED);
+	silence();
+	catch_faults();
+	if (work(data)) {
+		report->status = error_status();
+		snprintf(report->message, sizeof(report->message), "%s", error_message());
+	}
+	report->finished = true;
+	_exit(STATUS_DONE);
+}
+
+static double cpu_seconds(pid_t pid)
+{
+	struct timespec used = {};
+	clockid_t clock;
+
+	if (!clock_getcpuclockid(pid, &clock))
+		clock_gettime(clock, &used);
+	return used.tv_sec + (double)used.tv_nsec / NSEC_PER_SEC;
+}
+
+/* @alive hangs up when the child has gone. Returns false if it is stuck, or on a signal. */
+static bool wait_for_end(pid_t pid, int alive, const struct report *report)
+{
+	double last_beat = 0;
+	int silent_polls = 0;
+	u64 beats = 0;
+
+	while (!interrupted()) {
+		u64 now;
+
+		if (poll(&(struct pollfd){ .fd = alive }, 1, POLL_MS) > 0)
+			return true;
+		now = __atomic_load_n(&report->beats, __ATOMIC_RELAXED);
+		if (now != beats) {
+			beats = now;
+			last_beat = cpu_seconds(pid);
+			silent_polls = 0;
+		} else if (++silent_polls >= STUCK_POLLS ||
+			   cpu_seconds(pid) - last_beat >= STUCK_CPU_SECONDS) {
+			break;
+		}
+	}
+	return false;
+}
+
+static int fail_fault(const char *what, int signal, const struct report *report)
+{
+	const char *pointers = emitter_native.pointer_registers;
+
+	switch (signal) {
+	case SIGILL:
+		return fail(
+			"%s faulted (SIGILL): this CPU lacks one of its instructions, or keeps it for the kernel; take that one out",
+			what);
+	case SIGFPE:
+		return fail(
+			"%s faulted (SIGFPE): a division by zero, or one that overflows; registers start at 0, so set its operands",
+			what);
+	case SIGSEGV:
+	case SIGBUS:
+		if (!report->signal || report->cause == SI_KERNEL)
+			return fail(
+				"%s faulted (SIG%s): a privileged instruction, or a wild or misaligned address; it runs in user mode, with scratch memory at %s",
+				what, signal == SIGBUS ? "BUS" : "SEGV", pointers);
+		return fail("%s faulted (SIG%s) at address 0x%zx; use the scratch memory at %s",
+			    what, signal == SIGBUS ? "BUS" : "SEGV", (size_t)report->address,
+			    pointers);
+	default:
+		return fail("%s was ended by a signal (%s); take out any trap or system call", what,
+			    strsignal(signal));
+	}
+}
+
+static int verdict(const char *what, bool ended, int status, const struct report *report)
+{
+	if (interrupt_check())
+		return -1;
+	if (!ended)
+		return fail("%s did not end within %d seconds; it must run on to its last line",
+			    what, STUCK_CPU_SECONDS);
+	if (report->finished)
+		return report->status ? fail_as(report->status, "%s", report->message) : 0;
+	if (report->signal || WIFSIGNALED(status))
+		return fail_fault(what, report->signal ?: WTERMSIG(status), report);
+	return fail("%s ended the process; take out its system call", what);
+}
+
+static int watch(const char *what, pid_t pid, int alive, const struct report *report)
+{
+	int status = 0;
+	bool ended;
+
+	setpgid(pid, pid);
+	ended = wait_for_end(pid, alive, report);
+	/* The whole group, in case the code forked. A child that is exiting keeps its status. */
+	kill(-pid, SIGKILL);
+	kill(pid, SIGKILL);
+	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return verdict(what, ended, status, report);
+}
+
+int guard_run(const char *what, int (*work)(void *data), void *data)
+{
+	pid_t parent = getpid(), pid;
+	struct report *report;
+	int alive[2], err;
+
+	if (pipe2(alive, O_CLOEXEC))
+		return fail("cannot start a process for %s: %s", what, strerror(errno));
+	report = guard_share(sizeof(*report));
+	pid = fork();
+	if (!pid)
+		run_child(report, parent, work, data);
+	err = pid < 0 ? fail("cannot start a process for %s: %s", what, strerror(errno)) : 0;
+	close(alive[1]);
+	if (!err)
+		err = watch(what, pid, alive[0], report);
+	close(alive[0]);
+	guard_unshare(report, sizeof(*report));
+	return err;
+}

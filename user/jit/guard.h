@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs a user's code in a child process, where a fault or an endless loop becomes a message. */
+#ifndef KPU_JIT_GUARD_H
+#define KPU_JIT_GUARD_H
+
+#include "util/base.h"
+
+/*
+ * Calls @work in a child, and returns what it returned, with its failure. @what names the code in
+ * messages. The child has no stdin, stdout or stderr, and keeps our CPU affinity.
+ */
+int guard_run(const char *what, int (*work)(void *data), void *data);
+/* Work that does not call this for two seconds of CPU time is killed. Harmless outside a child. */
+void guard_beat(void);
+
+/* Zeroed memory in which a child can leave its results. */
+void *guard_share(size_t bytes) __nonnull_result;
+void guard_unshare(void *shared, size_t bytes);
+
+#endif

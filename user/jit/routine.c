@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "jit/routine.h"
+#include "util/error.h"
+
+#define ALIGNMENT 64
+/* No instruction is likely to produce it, nor to leave it as it is by accident. */
+#define SENTINEL 0x5ac3a53c96e1d278
+
+static const struct emitter *const emitter = &emitter_native;
+
+void pattern_of_filler(struct pattern *pattern, const struct filler *filler)
+{
+	*pattern = (struct pattern){ .period = filler->period };
+	for (unsigned int i = 0; i < filler->period; i++) {
+		emitter->filler(&pattern->code, filler, i);
+		pattern->ends[i] = pattern->code.size;
+	}
+}
+
+void pattern_of_code(struct pattern *pattern, const struct code *code)
+{
+	*pattern = (struct pattern){ .period = 1, .ends = { code->size } };
+	code_join(&pattern->code, code);
+}
+
+void pattern_release(struct pattern *pattern)
+{
+	code_release(&pattern->code);
+}
+
+/* Pads before the timer starts, so that what it times begins on a line. */
+static void start_timer_aligned(struct code *code, const struct frame *frame)
+{
+	struct code timer = {};
+
+	emitter->start_timer(&timer, frame);
+	while ((code->size + timer.size) % ALIGNMENT)
+		emitter->pad(code);
+	code_join(code, &timer);
+	code_release(&timer);
+}
+
+static void bracket_make(struct bracket *bracket, const struct frame *frame, bool two_misses)
+{
+	*bracket = (struct bracket){};
+	emitter->enter(&bracket->head, frame);
+	start_timer_aligned(&bracket->head, frame);
+	emitter->first_miss(&bracket->head);
+	if (two_misses)
+		emitter->second_miss(&bracket->tail);
+	emitter->stop_timer(&bracket->tail, frame, two_misses);
+	emitter->leave(&bracket->tail, frame);
+}
+
+void bracket_two_misses(struct bracket *bracket, const struct frame *frame)
+{
+	bracket_make(bracket, frame, true);
+}
+
+void bracket_unfenced(struct bracket *bracket, const struct frame *frame)
+{
+	bracket_make(bracket, frame, false);
+}
+
+void bracket_release(struct bracket *bracket)
+{
+	code_release(&bracket->head);
+	code_release(&bracket->tail);
+}
+
+static size_t next_entry(struct code *code)
+{
+	static const u8 zeros[ALIGNMENT];
+
+	code_append(code, zeros, -code->size % ALIGNMENT);
+	return code->size;
+}
+
+size_t routine_of_pattern(struct code *code, const struct bracket *bracket,
+			  const struct pattern *pattern, unsigned int count)
+{
+	size_t entry = next_entry(code);
+
+	code_join(code, &bracket->head);
+	for (; count >= pattern->period; count -= pattern->period)
+		code_join(code, &pattern->code);
+	if (count)
+		code_append(code, pattern->code.bytes, pattern->ends[count - 1]);
+	code_join(code, &bracket->tail);
+	return entry;
+}
+
+size_t routine_of_bytes(struct code *code, const struct bracket *bracket, const u8 *body,
+			size_t size)
+{
+	size_t entry = next_entry(code);
+
+	code_join(code, &bracket->head);
+	code_append(code, body, size);
+	code_join(code, &bracket->tail);
+	return entry;
+}
+
+size_t routine_of_snippet(struct code *code, const struct frame *frame,
+			  const struct snippet *snippet, unsigned int copies, bool loop)
+{
+	size_t entry = next_entry(code), top;
+
+	emitter->enter(code, frame);
+	code_join(code, &snippet->init);
+	start_timer_aligned(code, frame);
+	top = code->size;
+	while (copies--)
+		code_join(code, &snippet->body);
+	if (loop)
+		emitter->loop_back(code, top);
+	emitter->stop_timer(code, frame, true);
+	if (emitter->tidy)
+		emitter->tidy(code);
+	emitter->leave(code, frame);
+	return entry;
+}
+
+int snippet_try(const struct snippet *snippet, struct frame *frame, const char *what,
+		bool *keeps_reserved)
+{
+	struct program program;
+	struct code code = {};
+	size_t entry = routine_of_snippet(&code, frame, snippet, 1, false);
+	int err = program_load(&program, &code);
+
+	code_release(&code);
+	if (err)
+		return -1;
+	frame->first_miss = 0;
+	frame->reserved = SENTINEL;
+	program_call(&program, entry);
+	program_unload(&program);
+	if (frame->final_stack != frame->stack)
+		return fail("%s changes the stack pointer; restore it, or use another register",
+			    what);
+	*keeps_reserved = frame->final_reserved == SENTINEL;
+	return 0;
+}

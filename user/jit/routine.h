@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whole timed routines for this machine, put together from the emitter's pieces. */
+#ifndef KPU_JIT_ROUTINE_H
+#define KPU_JIT_ROUTINE_H
+
+#include "jit/emitter.h"
+
+/* Fillers, encoded once and then copied in turn. */
+struct pattern {
+	struct code code;
+	unsigned int period;
+	size_t ends[FILLER_PERIOD_MAX];
+};
+
+void pattern_of_filler(struct pattern *pattern, const struct filler *filler);
+/* All of @code counts as one filler. */
+void pattern_of_code(struct pattern *pattern, const struct code *code);
+void pattern_release(struct pattern *pattern);
+
+/* What stands before and after the fillers, from the entry to the return. */
+struct bracket {
+	struct code head;
+	struct code tail;
+};
+
+/* A miss on either side, between fences. */
+void bracket_two_misses(struct bracket *bracket, const struct frame *frame);
+/* One miss, and a second reading of the timer that waits for nothing. */
+void bracket_unfenced(struct bracket *bracket, const struct frame *frame);
+void bracket_release(struct bracket *bracket);
+
+/* Both append a routine to @code, and return the offset of its entry. */
+size_t routine_of_pattern(struct code *code, const struct bracket *bracket,
+			  const struct pattern *pattern, unsigned int count);
+size_t routine_of_bytes(struct code *code, const struct bracket *bracket, const u8 *body,
+			size_t size);
+
+struct snippet {
+	struct code init; /* runs once, before the timer starts */
+	struct code body;
+};
+
+/* With @loop, the copies run as many times as the frame's reserved value says. */
+size_t routine_of_snippet(struct code *code, const struct frame *frame,
+			  const struct snippet *snippet, unsigned int copies, bool loop);
+
+/*
+ * Runs one copy, which is for a guarded child to do. Fails if it moves the stack pointer, and
+ * says whether it left the reserved register alone. @what names it in the message.
+ */
+int snippet_try(const struct snippet *snippet, struct frame *frame, const char *what,
+		bool *keeps_reserved);
+
+#endif
