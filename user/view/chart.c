@@ -63,3 +63,19 @@ void chart_release(struct chart *chart)
 	free(chart->lanes);
 	free(chart->title);
 }
+
+static int by_x(const void *a, const void *b)
+{
+	const struct point *first = a, *second = b;
+
+	return (first->x > second->x) - (first->x < second->x);
+}
+
+struct point *series_sorted(const struct series *series)
+{
+	struct point *points = xcalloc(series->point_count, sizeof(*points));
+
+	memcpy(points, series->points, series->point_count * sizeof(*points));
+	qsort(points, series->point_count, sizeof(*points), by_x);
+	return points;
+}

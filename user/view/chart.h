@@ -14,6 +14,7 @@ enum chart_kind {
 enum axis_unit {
 	AXIS_NUMBER,
 	AXIS_BYTES,
+	AXIS_BINARY, /* a number whose round values are the powers of two */
 };
 
 struct axis {
@@ -54,6 +55,14 @@ struct chart {
 	bool plot_only; /* left out of the text, where it would not fit the screen */
 };
 
+#define for_each_series(each, chart)                        \
+	for (const struct series *each = (chart)->series; \
+	     each && each < (chart)->series + (chart)->series_count; each++)
+
+#define for_each_point(each, series)                         \
+	for (const struct point *each = (series)->points; \
+	     each && each < (series)->points + (series)->point_count; each++)
+
 /* Both add the series if its name is new, and ignore a point that is not finite. */
 void chart_point(struct chart *chart, const char *series, double x, double y);
 void chart_span(struct chart *chart, const char *series, double x, double x_end, double y);
@@ -61,5 +70,8 @@ void chart_mark(struct chart *chart, double x, const char *format, ...) __printf
 /* Adds a lane and returns its y. */
 size_t chart_lane(struct chart *chart, const char *name);
 void chart_release(struct chart *chart);
+
+/* A copy of the points in the order of x, for the caller to free. */
+struct point *series_sorted(const struct series *series);
 
 #endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What SVG and HTML share. */
+#ifndef KPU_OUTPUT_MARKUP_H
+#define KPU_OUTPUT_MARKUP_H
+
+#include <stdio.h>
+
+#include "view/chart.h"
+
+/* Writes any bytes as text, fit for an element or a quoted attribute. */
+void markup_text(FILE *out, const char *text);
+/* <tag>text</tag> */
+void markup_element(FILE *out, const char *tag, const char *text);
+
+/* One chart as an svg element of its own. */
+void svg_inline(FILE *out, const struct chart *chart);
+
+#endif

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Charts as SVG, in presentation attributes alone, which every renderer and sanitiser keeps. */
+#include <string.h>
+
+#include "output/label.h"
+#include "output/markup.h"
+#include "output/plot.h"
+#include "output/scale.h"
+#include "util/error.h"
+
+#define WIDTH 800
+#define PADDING 16
+#define PLOT_RIGHT (WIDTH - 36)
+#define PLOT_HEIGHT 220
+#define LINE_HEIGHT 18
+#define LANE_HEIGHT 22
+#define X_AXIS_HEIGHT 50
+/* A generous mean for a 12-pixel sans-serif font, since the viewer chooses the font. */
+#define GLYPH_WIDTH 7
+#define NAME_COLUMNS 36
+#define SWATCH_WIDTH 24
+#define MARK_ROWS 6
+#define DOTS_MAX 100
+
+#define INK "#24292f"
+#define FAINT "#e4e7eb"
+#define MUTED "#57606a"
+
+/* Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow. */
+static const char *const colours[] = {
+	"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999",
+};
+
+struct figure {
+	FILE *out;
+	const struct chart *chart;
+	struct scale x;
+	struct scale y;
+	int left; /* these three bound the plot area */
+	int top;
+	int bottom;
+};
+
+static const char *colour_of(const struct figure *figure, const struct series *series)
+{
+	return colours[(series - figure->chart->series) % ARRAY_SIZE(colours)];
+}
+
+static double x_at(const struct figure *figure, double share)
+{
+	return figure->left + share * (PLOT_RIGHT - figure->left);
+}
+
+static double y_at(const struct figure *figure, double share)
+{
+	return figure->bottom - share * (figure->bottom - figure->top);
+}
+
+static double x_of(const struct figure *figure, double x)
+{
+	return x_at(figure, scale_share(&figure->x, x));
+}
+
+static double y_of(const struct figure *figure, double y)
+{
+	return y_at(figure, scale_share(&figure->y, y));
+}
+
+static void put_text(FILE *out, double x, double y, const char *attributes, const char *text)
+{
+	fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"%s%s>", x, y, *attributes ? " " : "", attributes);
+	markup_text(out, text);
+	fputs("</text>\n", out);
+}
+
+static void put_rect(FILE *out, double x, double y, double width, int height, const char *fill)
+{
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x, y,
+		width, height, fill);
+}
+
+static void put_line(FILE *out, double x, double y, double to_x, double to_y, const char *stroke)
+{
+	fprintf(out, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x, y, to_x, to_y, stroke);
+}
+
+static int left_margin(const struct figure *figure)
+{
+	const struct chart *chart = figure->chart;
+	struct ticks ticks = scale_ticks(&figure->y, 6);
+	int columns = 4;
+
+	if (chart->kind == CHART_SPANS) {
+		for (size_t i = 0; i < chart->lane_count; i++)
+			columns = max(columns, label_fit(chart->lanes[i], NAME_COLUMNS).width);
+		return PADDING + (columns + 1) * GLYPH_WIDTH;
+	}
+	for (size_t i = 0; i < ticks.count; i++)
+		columns = max(columns, (int)strlen(ticks.at[i].label.text));
+	return PADDING + LINE_HEIGHT + (columns + 1) * GLYPH_WIDTH;
+}
+
+/* The legend and the labels of the marks go above the plot area, and push its top down. */
+static void draw_legend(struct figure *figure)
+{
+	int x = PADDING;
+
+	if (figure->chart->kind == CHART_LINES && figure->chart->series_count < 2)
+		return;
+	for_each_series(series, figure->chart) {
+		struct label name = label_fit(series->name, NAME_COLUMNS);
+		int width = SWATCH_WIDTH + name.width * GLYPH_WIDTH;
+
+		if (x + width > WIDTH - PADDING) {
+			x = PADDING;
+			figure->top += LINE_HEIGHT;
+		}
+		put_rect(figure->out, x, figure->top + 2, 16, 10, colour_of(figure, series));
+		put_text(figure->out, x + 21, figure->top + 11, "", name.text);
+		x += width + PADDING;
+	}
+	figure->top += LINE_HEIGHT + 4;
+}
+
+static int by_x(const void *a, const void *b)
+{
+	const struct mark *first = a, *second = b;
+
+	return (first->x > second->x) - (first->x < second->x);
+}
+
+/* Each label takes the first row with room for it. Gives the y at which each line starts. */
+static void draw_mark_labels(struct figure *figure, const struct mark *marks, int *line_tops)
+{
+	double row_ends[MARK_ROWS] = {};
+	int rows = 0;
+
+	for (size_t i = 0; i < figure->chart->mark_count; i++) {
+		struct label label = label_fit(marks[i].label, NAME_COLUMNS);
+		double width = label.width * GLYPH_WIDTH;
+		double x = fmin(x_of(figure, marks[i].x) + 4, WIDTH - 4 - width);
+		int row = 0;
+
+		while (row < MARK_ROWS && row_ends[row] > x)
+			row++;
+		if (row == MARK_ROWS)
+			continue;
+		row_ends[row] = x + width + GLYPH_WIDTH;
+		rows = max(rows, row + 1);
+		line_tops[i] = figure->top + row * LINE_HEIGHT;
+		put_text(figure->out, x, line_tops[i] + 11, "", label.text);
+		/* A label that had to move left lies across its line. */
+		if (x < x_of(figure, marks[i].x))
+			line_tops[i] += LINE_HEIGHT - 3;
+	}
+	figure->top += rows * LINE_HEIGHT;
+}
+
+static void draw_mark_lines(const struct figure *figure, const struct mark *marks,
+			    const int *line_tops)
+{
+	fputs("<g stroke-dasharray=\"4 3\">\n", figure->out);
+	for (size_t i = 0; i < figure->chart->mark_count; i++) {
+		double x = x_of(figure, marks[i].x);
+
+		put_line(figure->out, x, line_tops[i] ?: figure->top, x, figure->bottom, MUTED);
+	}
+	fputs("</g>\n", figure->out);
+}
+
+static void draw_x_axis(const struct figure *figure)
+{
+	struct ticks ticks = scale_ticks(&figure->x, (PLOT_RIGHT - figure->left) / 64);
+	const char *centred = "text-anchor=\"middle\" fill=\"" MUTED "\"";
+	double taken = 0;
+
+	for (size_t i = 0; i < ticks.count; i++) {
+		const char *text = ticks.at[i].label.text;
+		double half = strlen(text) * GLYPH_WIDTH / 2.0;
+		double x = x_at(figure, ticks.at[i].share);
+
+		put_line(figure->out, x, figure->top, x, figure->bottom + 4, FAINT);
+		if (x - half < taken || x + half > WIDTH)
+			continue;
+		put_text(figure->out, x, figure->bottom + 17, centred, text);
+		taken = x + half + GLYPH_WIDTH;
+	}
+	put_line(figure->out, figure->left, figure->bottom, PLOT_RIGHT, figure->bottom, MUTED);
+	put_text(figure->out, x_at(figure, 0.5), figure->bottom + 36, "text-anchor=\"middle\"",
+		 label_fit(figure->chart->x.label, LABEL_COLUMNS_MAX).text);
+}
+
+static void draw_y_axis(const struct figure *figure)
+{
+	struct ticks ticks = scale_ticks(&figure->y, 6);
+
+	for (size_t i = 0; i < ticks.count; i++) {
+		double y = y_at(figure, ticks.at[i].share);
+
+		put_line(figure->out, figure->left - 4, y, PLOT_RIGHT, y, FAINT);
+		put_text(figure->out, figure->left - 7, y + 4,
+			 "text-anchor=\"end\" fill=\"" MUTED "\"", ticks.at[i].label.text);
+	}
+	put_line(figure->out, figure->left, figure->top, figure->left, figure->bottom, MUTED);
+	put_text(figure->out, -y_at(figure, 0.5), PADDING + 10,
+		 "transform=\"rotate(-90)\" text-anchor=\"middle\"",
+		 label_fit(figure->chart->y.label, NAME_COLUMNS).text);
+}
+
+static void draw_curve(const struct figure *figure, const struct series *series)
+{
+	struct point *points __autofree = series_sorted(series);
+	const char *colour = colour_of(figure, series);
+	double last_x = -1, last_y = -1;
+
+	fprintf(figure->out, "<polyline fill=\"none\" stroke=\"%s\" stroke-width=\"1.8\" ", colour);
+	fputs("stroke-linejoin=\"round\" points=\"", figure->out);
+	for (size_t i = 0; i < series->point_count; i++) {
+		double x = x_of(figure, points[i].x), y = y_of(figure, points[i].y);
+
+		if (fabs(x - last_x) < 0.5 && fabs(y - last_y) < 0.5)
+			continue;
+		fprintf(figure->out, "%s%.1f,%.1f", i ? " " : "", x, y);
+		last_x = x;
+		last_y = y;
+	}
+	fputs("\"/>\n", figure->out);
+	if (series->point_count > DOTS_MAX)
+		return;
+	fprintf(figure->out, "<g fill=\"%s\">", colour);
+	for_each_point(point, series)
+		fprintf(figure->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>",
+			x_of(figure, point->x), y_of(figure, point->y));
+	fputs("</g>\n", figure->out);
+}
+
+static double width_of(const struct figure *figure, const struct point *point)
+{
+	return fmax(x_of(figure, point->x_end) - x_of(figure, point->x), 1);
+}
+
+/* Translucent, so that one series does not hide another; a single outlier still shows. */
+static void draw_bars(const struct figure *figure, const struct series *series)
+{
+	fprintf(figure->out, "<path fill=\"%s\" fill-opacity=\"0.6\" d=\"", colour_of(figure, series));
+	for_each_point(bin, series) {
+		double height = fmax(figure->bottom - y_of(figure, bin->y), 2);
+
+		if (bin->y > 0)
+			fprintf(figure->out, "M%.1f %dv-%.1fh%.1fV%dz", x_of(figure, bin->x),
+				figure->bottom, height, width_of(figure, bin), figure->bottom);
+	}
+	fputs("\"/>\n", figure->out);
+}
+
+static void draw_spans(const struct figure *figure, const struct series *series)
+{
+	double lane = -1, covered = 0;
+
+	fprintf(figure->out, "<path fill=\"%s\" d=\"", colour_of(figure, series));
+	for_each_point(span, series) {
+		double x = x_of(figure, span->x), width = width_of(figure, span);
+
+		if (span->y < 0 || span->y >= figure->chart->lane_count)
+			continue;
+		/* Thousands of spans can share one pixel. */
+		if (span->y == lane && width == 1 && fabs(x + width - covered) < 0.5)
+			continue;
+		lane = span->y;
+		covered = x + width;
+		fprintf(figure->out, "M%.1f %.0fh%.1fv%dh-%.1fz", x,
+			figure->top + floor(lane) * LANE_HEIGHT + 3, width, LANE_HEIGHT - 6, width);
+	}
+	fputs("\"/>\n", figure->out);
+}
+
+static void draw_lane_names(const struct figure *figure)
+{
+	for (size_t i = 0; i < figure->chart->lane_count; i++)
+		put_text(figure->out, figure->left - 7, figure->top + i * LANE_HEIGHT + 15,
+			 "text-anchor=\"end\"", label_fit(figure->chart->lanes[i], NAME_COLUMNS).text);
+}
+
+static void draw_plot(struct figure *figure)
+{
+	static void (*const draw_series[])(const struct figure *, const struct series *) = {
+		[CHART_LINES] = draw_curve,
+		[CHART_HISTOGRAM] = draw_bars,
+		[CHART_SPANS] = draw_spans,
+	};
+	const struct chart *chart = figure->chart;
+	struct mark *marks __autofree = xcalloc(chart->mark_count, sizeof(*marks));
+	int *line_tops __autofree = xcalloc(chart->mark_count, sizeof(*line_tops));
+
+	for (size_t i = 0; i < chart->mark_count; i++)
+		marks[i] = chart->marks[i];
+	qsort(marks, chart->mark_count, sizeof(*marks), by_x);
+
+	figure->left = left_margin(figure);
+	draw_legend(figure);
+	draw_mark_labels(figure, marks, line_tops);
+	if (chart->kind == CHART_SPANS) {
+		figure->bottom = figure->top + chart->lane_count * LANE_HEIGHT;
+		draw_lane_names(figure);
+	} else {
+		figure->bottom = figure->top + PLOT_HEIGHT;
+		draw_y_axis(figure);
+	}
+	draw_x_axis(figure);
+	draw_mark_lines(figure, marks, line_tops);
+	for_each_series(series, chart)
+		draw_series[chart->kind](figure, series);
+}
+
+/* Draws from @top down, and returns where the next chart can start. */
+static int draw_chart(FILE *out, const struct chart *chart, int top)
+{
+	struct figure figure = {
+		.out = out,
+		.chart = chart,
+		.x = scale_of_x(chart),
+		.y = scale_of_y(chart),
+		.top = top + PADDING + LINE_HEIGHT + 6,
+	};
+
+	put_text(out, PADDING, top + PADDING + 12, "font-size=\"14\" font-weight=\"bold\"",
+		 label_fit(chart->title, 88).text);
+	if (!chart->series_count) {
+		put_text(out, PADDING, figure.top + 11, "", "no data");
+		return figure.top + LINE_HEIGHT + PADDING;
+	}
+	draw_plot(&figure);
+	return figure.bottom + X_AXIS_HEIGHT;
+}
+
+/* The height comes first in the file but is known last, so the charts are drawn into memory. */
+static void write_charts(FILE *out, const struct chart *const *charts, size_t count)
+{
+	char *body __autofree = NULL;
+	size_t size;
+	FILE *memory = xcheck(open_memstream(&body, &size));
+	int height = 0;
+
+	for (size_t i = 0; i < count; i++)
+		height = draw_chart(memory, charts[i], height);
+	fclose(memory);
+
+	fprintf(out, "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" ", WIDTH);
+	fprintf(out, "height=\"%d\" viewBox=\"0 0 %d %d\" ", height, WIDTH, height);
+	fputs("font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\">\n", out);
+	markup_element(out, "title", charts[0]->title);
+	put_rect(out, 0, 0, WIDTH, height, "#ffffff");
+	fprintf(out, "%s</svg>\n", (char *)xcheck(body));
+}
+
+void svg_inline(FILE *out, const struct chart *chart)
+{
+	write_charts(out, &chart, 1);
+}
+
+int svg_write(FILE *out, const struct doc *doc)
+{
+	const struct chart **charts __autofree = xcalloc(doc->block_count, sizeof(*charts));
+	size_t count = 0;
+
+	for (size_t i = 0; i < doc->block_count; i++)
+		if (doc->blocks[i]->kind == BLOCK_CHART)
+			charts[count++] = &doc->blocks[i]->chart;
+	if (!count)
+		return fail("nothing to plot: this result has no curve or distribution; leave out --plot");
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
+	write_charts(out, charts, count);
+	return 0;
+}
