@@ -57,14 +57,11 @@ check_terms() {
 	compare "$1: perf encodes the terms alike"
 }
 
-# perf gives up on a group that does not open, so it only gets to show the first leader.
 check_command() {
 	kprobe-uarch pcm --explain --model "$1" --json >"$tmp/json"
 	command=$(jq -r '.tables.perf[0].command' "$tmp/json")
 	jq -r '.tables.encodings[] | "\(.config) \(.config1)"' "$tmp/json" >"$tmp/ours"
-	head -n 1 "$tmp/ours" >"$tmp/leader"
-	eval "perf_configs ${command#perf stat -a}" | head -n 1 | cmp -s - "$tmp/leader" &&
-		eval "perf_configs $(echo "${command#perf stat -a}" | tr -d '{}')" >"$tmp/theirs"
+	eval "perf_configs ${command#perf stat -a}" >"$tmp/theirs"
 	compare "$1: perf takes the command"
 }
 

@@ -49,11 +49,10 @@ static int explain_counter(struct explainer *explainer, size_t group_index, size
 
 	if (pcm_counter_configure(counter, generation->box, explainer->sysfs_pmu, &attr))
 		return -1;
-	/* Whole configs keep the lines short; perf skips the spaces that indent them. */
-	words_append(&explainer->command, index ? ",\\\n       " : " \\\n  -e \"{",
-		     "%s/config=%#llx,config1=%#llx,name=%s/%s", generation->box->pmu,
-		     (unsigned long long)attr.config, (unsigned long long)attr.config1,
-		     label_of(group, counter).text, index + 1 == group->counter_count ? "}\"" : "");
+	/* No braces: perf 6.1 would make one group of all the boxes, which then counts nothing. */
+	words_append(&explainer->command, " \\\n", "  -e %s/config=%#llx,config1=%#llx,name=%s/",
+		     generation->box->pmu, (unsigned long long)attr.config,
+		     (unsigned long long)attr.config1, label_of(group, counter).text);
 	return table_add(explainer->encodings, v_text(pcm_counter_name(group, counter).text),
 			 v_text(generation->box->pmu), v_hex(attr.config), v_hex(attr.config1),
 			 v_int(group_index), v_text(pcm_origin_names[counter->origin]),

@@ -119,7 +119,7 @@ static struct pcm_request nearest_request(const struct pcm_generation *generatio
 					  const struct pcm_request *request)
 {
 	const struct pcm_opcode *asked = request->opcode;
-	const char *names[] = { asked->name, asked->nearest[0], asked->nearest[1] };
+	const char *const names[] = { asked->name, asked->nearest[0], asked->nearest[1] };
 	struct pcm_request near = *request;
 
 	for (int strict = 1; strict >= 0; strict--) {
