@@ -16,10 +16,13 @@
 /* Starts a held command, and returns a descriptor from which to read its stdout. */
 static int start_piped(struct child *child, char *const *argv)
 {
+	struct child_streams streams = {};
 	int ends[2];
 
-	if (pipe2(ends, O_CLOEXEC) ||
-	    child_start(child, argv, &(struct child_streams){ .out = ends[1] }))
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	streams.out = ends[1];
+	if (child_start(child, argv, &streams))
 		return -1;
 	close(ends[1]);
 	return ends[0];
