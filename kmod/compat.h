@@ -70,4 +70,24 @@ static inline bool kpu_hugetlb_uses_hugepd(void)
 #endif
 }
 
+#ifdef KPU_HAVE_CONST_POLICY_RANGE
+#define KPU_RANGE_CONST const
+#else
+#define KPU_RANGE_CONST
+#endif
+
+#ifndef KPU_HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
+/* The Arm PMU driver used to number the cycle counter 0, and the event counters from 1. */
+static inline int kpu_arm_counter_number(int idx)
+{
+#ifdef KPU_HAVE_ARM_CYCLE_IDX
+	return idx;
+#else
+	return idx ? idx - 1 : 31;
+#endif
+}
+
 #endif
