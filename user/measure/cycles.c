@@ -7,38 +7,32 @@
 
 /* A timing spans this many grains of the timer, which bounds its rounding error. */
 #define SPAN_GRAINS 64
+#define ROUNDS_LEAST 16
 #define ROUNDS_MAX (1 << 16)
-#define CALIBRATION_TRIES 32
+#define TRIES 32
 #define BEST_OF 5
+#define USUAL_WIDTH 6
 
-struct loop {
-	void (*run)(u64 rounds);
-	u64 rounds;
-	u64 floor; /* the ticks of a single round, with the timer and the call */
+/* All from the chain, which a busy sibling hardly slows: the NOPs might run at half speed. */
+struct calibration {
+	u64 chain_rounds;
+	u64 nop_rounds;
+	double overhead; /* the ticks that the timer and the call add */
 };
 
-static u64 time_loop(const struct loop *loop, u64 rounds)
+static u64 time_loop(void (*loop)(u64 rounds), u64 rounds)
 {
 	u64 start = kpu_ticks();
 
-	loop->run(rounds);
+	loop(rounds);
 	return kpu_ticks() - start;
-}
-
-static u64 time_best(const struct loop *loop, u64 rounds, int tries)
-{
-	u64 best = UINT64_MAX;
-
-	while (tries--)
-		best = min(best, time_loop(loop, rounds));
-	return best;
 }
 
 u64 timer_grain(void)
 {
 	u64 grain = UINT64_MAX;
 
-	for (int i = 0; i < CALIBRATION_TRIES; i++) {
+	for (int i = 0; i < TRIES; i++) {
 		u64 start = kpu_ticks(), now;
 
 		do
@@ -49,53 +43,59 @@ u64 timer_grain(void)
 	return grain;
 }
 
-/* The mean of the faster half, since the least of them would be rounded down by a grain. */
-static u64 loop_floor(const struct loop *loop)
+/* The mean of the undisturbed timings, since the least of them is rounded down. */
+static double chain_ticks(u64 rounds, u64 grain)
 {
-	u64 limit = time_best(loop, 1, CALIBRATION_TRIES) + timer_grain();
-	u64 total = 0, count = 0;
+	u64 ticks[TRIES], best = UINT64_MAX, total = 0, count = 0;
 
-	for (int i = 0; i < CALIBRATION_TRIES; i++) {
-		u64 ticks = time_loop(loop, 1);
-
-		if (ticks <= limit) {
-			total += ticks;
+	for (int i = 0; i < TRIES; i++) {
+		ticks[i] = time_loop(loop_chain, rounds);
+		best = min(best, ticks[i]);
+	}
+	for (int i = 0; i < TRIES; i++) {
+		if (ticks[i] <= best + grain) {
+			total += ticks[i];
 			count++;
 		}
 	}
-	return count ? total / count : limit;
+	return (double)total / count;
 }
 
-static double rounds_per_tick(struct loop *loop)
+static const struct calibration *calibration(void)
 {
-	u64 ticks;
+	static struct calibration known;
+	double one, many;
+	u64 grain, rounds = ROUNDS_LEAST;
 
-	if (!loop->rounds) {
-		u64 span = SPAN_GRAINS * timer_grain();
+	if (known.chain_rounds)
+		return &known;
+	grain = timer_grain();
+	while ((many = chain_ticks(rounds, grain)) < SPAN_GRAINS * grain && rounds < ROUNDS_MAX)
+		rounds += rounds / 2;
+	one = chain_ticks(1, grain);
+	known.overhead = fmax(one - (many - one) / (rounds - 1), 0);
+	known.nop_rounds = DIV_ROUND_UP(rounds * LOOP_CHAIN_CYCLES * USUAL_WIDTH, LOOP_NOPS);
+	known.chain_rounds = rounds;
+	return &known;
+}
 
-		loop->floor = loop_floor(loop);
-		loop->rounds = 4;
-		while (loop->rounds < ROUNDS_MAX && time_best(loop, loop->rounds, BEST_OF) < span)
-			loop->rounds += loop->rounds / 2;
-	}
+static double rounds_per_tick(void (*loop)(u64 rounds), u64 rounds)
+{
+	double overhead = calibration()->overhead;
+
 	/* Other work may have pushed the loop out of the caches. */
-	loop->run(2);
-	ticks = time_loop(loop, loop->rounds + 1);
-	return (double)loop->rounds / (ticks > loop->floor ? ticks - loop->floor : 1);
+	loop(2);
+	return rounds / fmax(time_loop(loop, rounds) - overhead, 1);
 }
 
 double cycles_per_tick_once(void)
 {
-	static struct loop chain = { .run = loop_chain };
-
-	return rounds_per_tick(&chain) * LOOP_CHAIN_CYCLES;
+	return rounds_per_tick(loop_chain, calibration()->chain_rounds) * LOOP_CHAIN_CYCLES;
 }
 
 double nops_per_tick_once(void)
 {
-	static struct loop nops = { .run = loop_nops };
-
-	return rounds_per_tick(&nops) * LOOP_NOPS;
+	return rounds_per_tick(loop_nops, calibration()->nop_rounds) * LOOP_NOPS;
 }
 
 double cycles_per_tick(void)
