@@ -59,8 +59,6 @@ struct emitter {
 	void (*start_timer)(struct code *code, const struct frame *frame);
 	/* Reads the timer at once, unless it is @fenced. It spares no register. */
 	void (*stop_timer)(struct code *code, const struct frame *frame, bool fenced);
-	/* Undoes what else a snippet may have left behind; NULL if there is no such thing. */
-	void (*tidy)(struct code *code);
 	void (*first_miss)(struct code *code);
 	/* From the address in the reserved register. */
 	void (*second_miss)(struct code *code);

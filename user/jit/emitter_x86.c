@@ -3,6 +3,7 @@
 #include "jit/x86.h"
 
 #define VECTOR_REGISTERS 16
+#define XSTATE_X87 1
 #define SHORT_JUMP_BYTES 2
 #define LONG_JUMP_BYTES 6
 
@@ -40,6 +41,21 @@ static void clean_vectors(struct code *code)
 		emit(code, VZEROUPPER, {});
 }
 
+/*
+ * The x87 registers take vector registers once a context switch has reloaded them: six on Zen 3.
+ * Only restoring their initial state gives those back.
+ */
+static void reset_x87(struct code *code)
+{
+	if (!__builtin_cpu_supports("avx")) {
+		emit(code, FNINIT, {});
+		return;
+	}
+	emit(code, MOV, REG(EAX), IMM(XSTATE_X87));
+	emit(code, XOR, REG(EDX), REG(EDX));
+	emit(code, XRSTOR, MEM(FRAME_ZEROS, RCX, FRAME_AT(zeros)));
+}
+
 /* Zeros are loaded: an idiom would take no physical register, and leave more for speculation. */
 static void enter(struct code *code, const struct frame *frame)
 {
@@ -53,6 +69,7 @@ static void enter(struct code *code, const struct frame *frame)
 		emit(code, MOV, REG_ID(pointers[i]), MEM(8, RCX, FRAME_AT(pointers) + 8 * i));
 	emit(code, MOV, REG(R13), FIELD(first_miss));
 	emit(code, MOV, REG(R15), FIELD(reserved));
+	reset_x87(code);
 	clean_vectors(code);
 	for (int i = 0; i < VECTOR_REGISTERS; i++)
 		emit(code, MOVUPS, REG_ID(ZYDIS_REGISTER_XMM0 + i), MEM(16, RCX, FRAME_AT(zeros)));
@@ -106,12 +123,6 @@ static void stop_timer(struct code *code, const struct frame *frame, bool fenced
 	store_ticks(code, frame, FRAME_AT(stop_ticks));
 }
 
-/* Not part of leave(): once used, the x87 registers take six of Zen 3's vector registers. */
-static void tidy(struct code *code)
-{
-	emit(code, EMMS, {});
-}
-
 static void first_miss(struct code *code)
 {
 	emit(code, MOV, REG(R13), MEM(8, R13, 0));
@@ -163,7 +174,6 @@ const struct emitter emitter_x86 = {
 	.leave = leave,
 	.start_timer = start_timer,
 	.stop_timer = stop_timer,
-	.tidy = tidy,
 	.first_miss = first_miss,
 	.second_miss = second_miss,
 	.loop_back = loop_back,

@@ -11,9 +11,11 @@
 #define FRAME_POINTERS 4
 /* Each pointer, and the stack pointer, starts in the middle of so much zeroed memory. */
 #define FRAME_AREA_BYTES MiB
+/* Enough for an XSAVE area in which everything is in its initial state. */
+#define FRAME_ZEROS 576
 
 struct frame {
-	u8 zeros[16]; /* for the vector registers */
+	u8 zeros[FRAME_ZEROS];
 
 	/* Read on entry. */
 	u64 pointers[FRAME_POINTERS];
@@ -30,7 +32,7 @@ struct frame {
 	u64 caller_float_control;
 
 	char *mapping;
-} __attribute__((aligned(16)));
+} __attribute__((aligned(64)));
 
 #define FRAME_AT(member) ((int)offsetof(struct frame, member))
 

@@ -115,8 +115,6 @@ size_t routine_of_snippet(struct code *code, const struct frame *frame,
 	if (loop)
 		emitter->loop_back(code, top);
 	emitter->stop_timer(code, frame, true);
-	if (emitter->tidy)
-		emitter->tidy(code);
 	emitter->leave(code, frame);
 	return entry;
 }
