@@ -147,9 +147,9 @@ int table_append(struct table *table, const struct value *values, size_t count);
 		table_append(table, table_values, ARRAY_SIZE(table_values)); \
 	})
 
-#define for_each_row(row, table)                                     \
-	for (const struct row *row = (table) ? (table)->rows : NULL; \
-	     row && row < (table)->rows + (table)->row_count; row++)
+#define for_each_row(each, table)                                     \
+	for (const struct row *each = (table) ? (table)->rows : NULL; \
+	     each && each < (table)->rows + (table)->row_count; each++)
 
 /*
  * Readers. A result may come from a file that someone edited, so a NULL row, a missing column

@@ -29,6 +29,17 @@ double stats_median(double *samples, size_t count)
 	return stats_quantile(samples, count, 0.5);
 }
 
+double stats_midmean(double *samples, size_t count)
+{
+	size_t skipped = count / 4;
+	double total = 0;
+
+	stats_sort(samples, count);
+	for (size_t i = skipped; i < count - skipped; i++)
+		total += samples[i];
+	return count ? total / (count - 2 * skipped) : NAN;
+}
+
 struct stats stats_of(double *samples, size_t count)
 {
 	struct stats stats = { .count = count, .median = stats_median(samples, count) };

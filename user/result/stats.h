@@ -27,8 +27,10 @@ struct interval {
 void stats_sort(double *samples, size_t count);
 /* By nearest rank, so the answer is always a value that was measured. */
 double stats_quantile(const double *sorted, size_t count, double share);
-/* These two sort @samples. */
+/* These three sort @samples. */
 double stats_median(double *samples, size_t count);
+/* The mean of the middle half: as robust as a median, but it sees between a timer's steps. */
+double stats_midmean(double *samples, size_t count);
 struct stats stats_of(double *samples, size_t count);
 /* A 95% interval for the median that assumes no distribution; it takes six samples. */
 struct interval stats_median_interval(const double *sorted, size_t count);

@@ -10,8 +10,8 @@
 #include "uapi/kprobe_uarch.h"
 #include "util/base.h"
 
-#define MODULE_LOAD_REMEDY \
-	"sudo insmod build/kprobe_uarch.ko (if installed: sudo modprobe kprobe_uarch)"
+#define MODULE_LOAD_COMMAND \
+	"sudo insmod build/kprobe_uarch.ko # if installed: sudo modprobe kprobe_uarch"
 
 enum module_state {
 	MODULE_READY,

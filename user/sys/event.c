@@ -135,15 +135,8 @@ static int parse_sysfs(struct event *event, char *spec, int cpu)
 	return apply_terms(pmu, terms, &event->attr);
 }
 
-static int offer_name(const struct event_name *name, void *suggestion)
-{
-	suggestion_offer(suggestion, name->name);
-	return 0;
-}
-
 static int parse_name(struct event *event, const char *name, int cpu)
 {
-	struct suggestion suggestion = { .typed = name };
 	char *core __autofree = NULL;
 	const char *why = "";
 	int err = event_names_encode(name, &event->attr, &why);
@@ -158,9 +151,6 @@ static int parse_name(struct event *event, const char *name, int cpu)
 		event->attr = (struct perf_event_attr){};
 		return parse_sysfs(event, spec, cpu);
 	}
-	event_names_visit(cpu, offer_name, &suggestion);
-	if (suggestion.best[0] && suggestion.distance)
-		return fail_usage("unknown event '%s'; did you mean '%s'?", name, suggestion.best);
 	if (err == -EINVAL)
 		return fail_usage(
 			"cannot use the event '%s': %s; 'kprobe-uarch events' lists the names",
@@ -226,6 +216,26 @@ int event_parse(struct event *event, const char *name, unsigned int levels, int 
 	return 0;
 }
 
+static int offer_name(const struct event_name *name, void *suggestion)
+{
+	suggestion_offer(suggestion, name->name);
+	return 0;
+}
+
+/* Improves on the recorded failure, if a known name is close. */
+static int suggest_name(const char *name, int cpu)
+{
+	char *spec __autofree = xstrdup(name);
+	struct suggestion suggestion = { .typed = spec };
+
+	take_levels(spec);
+	if (!strchr(spec, '/'))
+		event_names_visit(cpu, offer_name, &suggestion);
+	if (suggestion.best[0] && suggestion.distance)
+		return fail_usage("unknown event '%s'; did you mean '%s'?", name, suggestion.best);
+	return -1;
+}
+
 static bool is_listed(const struct event_list *list, const char *name)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -246,8 +256,8 @@ int event_list_parse(struct event_list *list, const char *text, unsigned int lev
 			continue;
 		if (list->count == EVENTS_MAX)
 			err = fail_usage("too many events; give at most %d", EVENTS_MAX);
-		else
-			err = event_parse(array_push(list->events, list->count), name, levels, cpu);
+		else if (event_parse(array_push(list->events, list->count), name, levels, cpu))
+			err = suggest_name(name, cpu);
 	}
 	if (err)
 		event_list_release(list);
@@ -279,5 +289,5 @@ const char *event_problem(const struct event *event, int err, int cpu)
 		return "no counter was free; stop other profilers, or 'sudo sysctl kernel.nmi_watchdog=0'";
 	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM)
 		return "descriptors or memory ran out; raise ulimit -n";
-	return "this CPU cannot count that for one thread; see 'kprobe-uarch events'";
+	return "this CPU has no such counter for a thread; 'kprobe-uarch events' lists those it has";
 }

@@ -34,7 +34,7 @@ int event_parse_levels(const char *text, unsigned int *levels);
  * A suffix of :u, :k or :h overrides @levels. An unknown name is a usage error.
  */
 int event_parse(struct event *event, const char *name, unsigned int levels, int cpu);
-/* A comma-separated list; a name that is repeated counts once. */
+/* A comma-separated list; a repeated name counts once, and a misspelt one gets a suggestion. */
 int event_list_parse(struct event_list *list, const char *text, unsigned int levels, int cpu);
 void event_list_release(struct event_list *list);
 

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The views of the commands that run probes on both sides, and what they have in common. */
+#ifndef KPU_VIEW_PROBES_H
+#define KPU_VIEW_PROBES_H
+
+#include "view/doc.h"
+
+extern const struct view pages_view;
+extern const struct view compare_view;
+extern const struct view flush_view;
+
+/* Each side's distribution for one probe, from the table `histogram`. */
+struct chart *doc_histogram(struct doc *doc, const struct result *result, const char *probe);
+/* The same for every probe in that table, in plots only. */
+void doc_all_histograms(struct doc *doc, const struct result *result);
+/* Whether no earlier row of its table has the same text in @column. */
+bool row_is_first_with(const struct row *row, const char *column);
+/* Where it ran, and the longest time with interrupts off. */
+void doc_conditions(struct doc *doc, const struct result *result);
+
+#endif
