@@ -58,8 +58,7 @@ static void chart_structure(struct chart *chart, const struct table *curve,
 		if (row_is(row, "filler", row_text(structure, "filler")) &&
 		    row_is(row, "core_type", row_text(structure, "core_type")) &&
 		    !(row_number(row, "fillers") > end))
-			chart_point(chart, name, row_number(row, "fillers"),
-				    row_number(row, "ns"));
+			chart_point(chart, name, row_number(row, "fillers"), row_number(row, "ns"));
 	if (!isnan(entries))
 		chart_mark(chart, row_number(structure, "fillers"), "%s %.0f", name, entries);
 }
