@@ -1,0 +1,19 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Seeded random and mutated requests. tools/guest fails the run on any kernel warning or leak.
+. "$(dirname "$0")/../lib/tap.sh"
+
+in_guest || skip_all "only a throwaway guest is sent random requests"
+
+requests=5000
+[ -z "${KPU_TEST_FULL-}" ] || requests=1000000
+requests=${KPU_FUZZ_REQUESTS:-$requests}
+
+run netlink-client fuzz "${KPU_TEST_SEED:-1}" "$requests"
+diag <"$out"
+check_status "$requests requests get answers that the interface allows" 0
+check_json "most get past the policy" '.past_policy > .requests * 0.7'
+check_json "each command is served, as well as refused" \
+	'(.served | all(. > 0)) and (.served | add) < .past_policy'
+finish
