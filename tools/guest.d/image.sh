@@ -66,13 +66,15 @@ add_boot_modules() {
 }
 
 add_files() {
-	local file path
+	local file path found
 
 	for file in "${files[@]}"; do
 		path=/work/$(basename "$file")
 		[[ $file != *:/* ]] || path=/${file##*:/}
 		mkdir -p "$(dirname "$tree$path")"
 		cp -RLT "${file%:/*}" "$tree$path"
+		mapfile -t found < <(find "$tree$path" -type f \( -perm -u=x -o -name '*.so' \))
+		add_libraries_of "${found[@]}"
 	done
 }
 

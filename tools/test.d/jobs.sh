@@ -4,7 +4,6 @@
 # Runs the jobs of the plan, as many at a time as there are CPUs, and counts their results.
 
 LOGS=$(in_root "$BUILD")/test-logs
-SANITIZERS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 # Seconds for a test and for a guest; emulated KASAN at full length takes hours.
 TEST_TIMEOUT=600 FULL_TIMEOUT=21600 GUEST_TIMEOUT=1800
 
@@ -28,7 +27,8 @@ run_on_host() {
 	directory=$(in_root "$directory")
 	# A sanitizer's own status, 1, could pass for a failure that a test expects.
 	env "${environment[@]}" PATH="$directory:$directory/selftests/helpers:$PATH" \
-		KPU_SOURCE="$ROOT" ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		KPU_SOURCE="$ROOT" KPU_BUILD="$directory" O="$BUILD" \
+		ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		"$tree/run_kselftest.sh" --override-timeout "$test_timeout" </dev/null
 }
 

@@ -52,9 +52,12 @@ expand() {
 
 # variants PLACE FILE: what a declared place means on this machine, at this depth of testing.
 variants() {
+	local kernel=${1#*-}
+
 	case $1 in
 	*-debug* | *-latest*) ! $full || echo "$1" ;;
-	*) is_debian_12 && echo "$1" || sed -E "s/^$HOST_ARCH-[^+]*/$HOST_ARCH-host/" <<<"$1" ;;
+	"$HOST_ARCH"-*) if is_debian_12; then echo "$1"; else echo "${1/-"${kernel%%+*}"/-host}"; fi ;;
+	*) echo "$1" ;;
 	esac
 	$full || return 0
 	case $1:$2 in
