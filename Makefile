@@ -22,7 +22,7 @@ endif
 
 all: tool module-if-possible
 
-include $(addprefix tools/make/,tool.mk module.mk selftests.mk checks.mk)
+include $(addprefix tools/make/,tool.mk module.mk selftests.mk install.mk checks.mk)
 
 clean:
 	rm -rf $(O)
