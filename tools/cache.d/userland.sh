@@ -38,7 +38,7 @@ make_sysroot() {
 make_debian_13() {
 	use_archive trixie "$HOST_ARCH"
 	merge_usr
-	unpack_with_dependencies bash coreutils dash diffutils findutils grep mawk sed make gcc \
+	unpack_with_dependencies bash coreutils dash diffutils findutils grep mawk sed make gcc clang \
 		libssl3t64 $(library_packages "$HOST_ARCH")
 	ln -s mawk usr/bin/awk
 }

@@ -19,6 +19,8 @@ PATH=$PATH:/usr/sbin:/sbin
 # Type information for a module would take pahole and the whole vmlinux.
 NO_BTF=CONFIG_DEBUG_INFO_BTF_MODULES=
 
+SANITIZERS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+
 EXIT_USAGE=2
 EXIT_IMPOSSIBLE=4
 
