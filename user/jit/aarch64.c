@@ -163,11 +163,6 @@ static void loop_back(struct code *code, size_t top)
 	code_word(code, B((s64)top - (s64)code->size));
 }
 
-static void pad(struct code *code)
-{
-	code_word(code, NOP);
-}
-
 /* An offset would not reach, so the pointer moves. */
 static void emit_access(struct code *code, enum access access, unsigned int index, u32 stride)
 {
@@ -199,13 +194,11 @@ const struct emitter emitter_aarch64 = {
 	.first_miss = first_miss,
 	.second_miss = second_miss,
 	.loop_back = loop_back,
-	.pad = pad,
 	.access = emit_access,
 	.filler = emit_filler,
 	.fillers = fillers,
 	.assembler_flags = (const char *const[]){ "-mcpu=all", NULL },
 	.instruction_alignment = 4,
-	.access_instructions = 2,
 	.pointer_registers = "x0, x1, x2 or x3",
 	.reserved_register = "x28",
 };

@@ -68,13 +68,15 @@ static int too_large(const struct job *job)
 static int fail_at_line(const struct job *job, unsigned long number, const char *why)
 {
 	const char *line = job->text;
+	unsigned long reached = 1;
 	size_t length;
 
-	for (unsigned long i = 1; i < number && strchr(line, '\n'); i++)
+	/* What is missing at the end is blamed on the line after the last. */
+	for (; reached < number && strchr(line, '\n'); reached++)
 		line = strchr(line, '\n') + 1;
 	line += strspn(line, " \t");
 	length = strcspn(line, "\r\n");
-	return fail_usage("cannot assemble %s: line %lu, '%.*s%s': %s", job->what, number,
+	return fail_usage("cannot assemble %s: line %lu, '%.*s%s': %s", job->what, reached,
 			  (int)min(length, (size_t)QUOTE_BYTES), line,
 			  length > QUOTE_BYTES ? "..." : "", why);
 }

@@ -64,8 +64,6 @@ struct emitter {
 	void (*second_miss)(struct code *code);
 	/* Counts the reserved register down, and goes to the offset @top unless it is 0. */
 	void (*loop_back)(struct code *code, size_t top);
-	/* The shortest NOP. */
-	void (*pad)(struct code *code);
 	/* Number @index of a run of accesses that lie @stride apart from the first pointer on. */
 	void (*access)(struct code *code, enum access access, unsigned int index, u32 stride);
 	void (*filler)(struct code *code, const struct filler *filler, unsigned int index);
@@ -76,7 +74,6 @@ struct emitter {
 	const struct filler *fillers;
 	const char *const *assembler_flags;
 	unsigned int instruction_alignment;
-	unsigned int access_instructions; /* that one access takes */
 	/* Their names, for messages. */
 	const char *pointer_registers;
 	const char *reserved_register;

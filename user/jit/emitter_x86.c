@@ -145,11 +145,6 @@ static void loop_back(struct code *code, size_t top)
 	emit(code, JNZ, IMM(back));
 }
 
-static void pad(struct code *code)
-{
-	x86_encode(code, &(struct x86_instruction)X86_NOP(1));
-}
-
 static void emit_access(struct code *code, enum access access, unsigned int index, u32 stride)
 {
 	s64 offset = (s64)index * stride;
@@ -177,7 +172,6 @@ const struct emitter emitter_x86 = {
 	.first_miss = first_miss,
 	.second_miss = second_miss,
 	.loop_back = loop_back,
-	.pad = pad,
 	.access = emit_access,
 	.filler = emit_filler,
 	.disassemble = x86_disassemble,
@@ -185,7 +179,6 @@ const struct emitter emitter_x86 = {
 	.assembler_flags = (const char *const[]){ "--64", "-msyntax=intel", "-mmnemonic=intel",
 						  "-mnaked-reg", NULL },
 	.instruction_alignment = 1,
-	.access_instructions = 1,
 	.pointer_registers = "rdi, rsi, rbp or r14",
 	.reserved_register = "r15",
 };

@@ -215,11 +215,6 @@ static void loop_back(struct code *code, size_t top)
 	code_word(code, B((s64)top - (s64)code->size));
 }
 
-static void pad(struct code *code)
-{
-	code_word(code, NOP);
-}
-
 /* An offset would not reach, so the pointer moves. */
 static void emit_access(struct code *code, enum access access, unsigned int index, u32 stride)
 {
@@ -251,14 +246,12 @@ const struct emitter emitter_ppc64 = {
 	.first_miss = first_miss,
 	.second_miss = second_miss,
 	.loop_back = loop_back,
-	.pad = pad,
 	.access = emit_access,
 	.filler = emit_filler,
 	.fillers = fillers,
 	.assembler_flags = (const char *const[]){ "-a64", "-mlittle", "-mregnames", "-mpower9",
 						  "-many", NULL },
 	.instruction_alignment = 4,
-	.access_instructions = 2,
 	.pointer_registers = "r3, r4, r5 or r6",
 	.reserved_register = "r31",
 };

@@ -3,6 +3,7 @@
 #include "util/error.h"
 
 #define ALIGNMENT 64
+#define X86_TRAP 0xcc
 /* No instruction is likely to produce it, nor to leave it as it is by accident. */
 #define SENTINEL 0x5ac3a53c96e1d278
 
@@ -28,23 +29,11 @@ void pattern_release(struct pattern *pattern)
 	code_release(&pattern->code);
 }
 
-/* Pads before the timer starts, so that what it times begins on a line. */
-static void start_timer_aligned(struct code *code, const struct frame *frame)
-{
-	struct code timer = {};
-
-	emitter->start_timer(&timer, frame);
-	while ((code->size + timer.size) % ALIGNMENT)
-		emitter->pad(code);
-	code_join(code, &timer);
-	code_release(&timer);
-}
-
 static void bracket_make(struct bracket *bracket, const struct frame *frame, bool two_misses)
 {
 	*bracket = (struct bracket){};
 	emitter->enter(&bracket->head, frame);
-	start_timer_aligned(&bracket->head, frame);
+	emitter->start_timer(&bracket->head, frame);
 	emitter->first_miss(&bracket->head);
 	if (two_misses)
 		emitter->second_miss(&bracket->tail);
@@ -68,20 +57,24 @@ void bracket_release(struct bracket *bracket)
 	code_release(&bracket->tail);
 }
 
-static size_t next_entry(struct code *code)
+/* Places @head so that what follows it begins on a line, and returns its offset. */
+static size_t add_head(struct code *code, const struct code *head)
 {
-	static const u8 zeros[ALIGNMENT];
+	static const u8 never_run = X86_TRAP;
+	size_t entry;
 
-	code_append(code, zeros, -code->size % ALIGNMENT);
-	return code->size;
+	while ((code->size + head->size) % ALIGNMENT)
+		code_append(code, &never_run, 1);
+	entry = code->size;
+	code_join(code, head);
+	return entry;
 }
 
 size_t routine_of_pattern(struct code *code, const struct bracket *bracket,
 			  const struct pattern *pattern, unsigned int count)
 {
-	size_t entry = next_entry(code);
+	size_t entry = add_head(code, &bracket->head);
 
-	code_join(code, &bracket->head);
 	for (; count >= pattern->period; count -= pattern->period)
 		code_join(code, &pattern->code);
 	if (count)
@@ -93,9 +86,8 @@ size_t routine_of_pattern(struct code *code, const struct bracket *bracket,
 size_t routine_of_bytes(struct code *code, const struct bracket *bracket, const u8 *body,
 			size_t size)
 {
-	size_t entry = next_entry(code);
+	size_t entry = add_head(code, &bracket->head);
 
-	code_join(code, &bracket->head);
 	code_append(code, body, size);
 	code_join(code, &bracket->tail);
 	return entry;
@@ -104,11 +96,14 @@ size_t routine_of_bytes(struct code *code, const struct bracket *bracket, const 
 size_t routine_of_snippet(struct code *code, const struct frame *frame,
 			  const struct snippet *snippet, unsigned int copies, bool loop)
 {
-	size_t entry = next_entry(code), top;
+	struct code head = {};
+	size_t entry, top;
 
-	emitter->enter(code, frame);
-	code_join(code, &snippet->init);
-	start_timer_aligned(code, frame);
+	emitter->enter(&head, frame);
+	code_join(&head, &snippet->init);
+	emitter->start_timer(&head, frame);
+	entry = add_head(code, &head);
+	code_release(&head);
 	top = code->size;
 	while (copies--)
 		code_join(code, &snippet->body);
