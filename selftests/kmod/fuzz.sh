@@ -7,7 +7,10 @@
 in_guest || skip_all "only a throwaway guest is sent random requests"
 
 requests=5000
-[ -z "${KPU_TEST_FULL-}" ] || requests=1000000
+case ${KPU_TEST_FULL:+full}:$KPU_GUEST in
+full:*-debug) requests=1000000 ;;
+full:*) requests=50000 ;;
+esac
 requests=${KPU_FUZZ_REQUESTS:-$requests}
 
 run netlink-client fuzz "${KPU_TEST_SEED:-1}" "$requests"

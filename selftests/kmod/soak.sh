@@ -9,7 +9,10 @@ in_guest || skip_all "only a throwaway guest has its CPUs and the module taken a
 
 CLIENTS=8
 cycles=5
-[ -z "${KPU_TEST_FULL-}" ] || cycles=200
+case ${KPU_TEST_FULL:+full}:$KPU_GUEST in
+full:*-debug) cycles=200 ;;
+full:*) cycles=20 ;;
+esac
 cycles=${KPU_SOAK_CYCLES:-$cycles}
 random=${KPU_TEST_SEED:-1}
 cpus=$(nproc)

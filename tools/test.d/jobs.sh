@@ -71,10 +71,13 @@ run_job() {
 }
 
 run_plan() {
-	local job logs=() status=0
+	local job name logs=() status=0
 
 	test_timeout=$TEST_TIMEOUT environment=(KPU_TEST_FULL=)
 	! $full || test_timeout=$FULL_TIMEOUT environment=(KPU_TEST_FULL=1)
+	for name in KPU_TEST_SEED KPU_FUZZ_REQUESTS KPU_SOAK_CYCLES; do
+		[[ -z ${!name-} ]] || environment+=("$name=${!name}")
+	done
 	! $everything || order=(lint "${order[@]}")
 	make_scratch
 	mkdir -p "$LOGS"
