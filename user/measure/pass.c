@@ -117,6 +117,17 @@ static void tally_counts(struct tally *tally, const struct batch_counter *counte
 			tally_add(tally, counter->counts[i]);
 }
 
+/* A first touch cannot spare a sample, yet faults on our own code must not count as its. */
+static int rehearse(struct side *side, const struct kpu_probe *probe, struct batch *batch)
+{
+	struct kpu_probe scratch = *probe;
+	u64 word = 0;
+
+	scratch.address = (uintptr_t)&word;
+	scratch.offset = 0;
+	return side->run(side, &scratch, 1, batch);
+}
+
 static int run_batch(struct pass *pass, struct track *track, size_t wanted)
 {
 	struct kpu_probe *probe = &track->probe;
@@ -125,6 +136,8 @@ static int run_batch(struct pass *pass, struct track *track, size_t wanted)
 	/* The first sample finds the code cold. It is spent on the address before, and dropped. */
 	size_t first = track->trial->renew ? 0 : 1;
 
+	if (!first && rehearse(&side, probe, batch))
+		return -1;
 	if (first && probe->stride)
 		probe->offset = (probe->offset + probe->length - probe->stride) % probe->length;
 	if (side.run(&side, probe, min(first + wanted, (size_t)KPU_MAX_SAMPLES), batch))
@@ -207,7 +220,7 @@ static void report_track(const struct pass *pass, struct track *track)
 
 		*time = track->time.readings;
 		track->time.readings.values = NULL;
-		time->baseline = stats_median(empty->time.readings.values,
+		time->baseline = stats_midmean(empty->time.readings.values,
 					      empty->time.readings.count);
 		measurements_add(pass->experiment->result, &what, time);
 	}

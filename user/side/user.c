@@ -2,6 +2,7 @@
 /* The user side: probes in this process. */
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 
 #include "kpu/counter.h"
 #include "side/direct.h"
@@ -35,17 +36,29 @@ static bool is_direct(const struct side *side, size_t member)
 	return side->direct & 1U << member;
 }
 
-static int take_sample(const struct side *side, struct kpu_probe *probe, struct batch *batch)
+/* Nothing but the probe faults, so one reading of faults can end a sample and start the next. */
+static bool reads_only_faults(const struct side *side)
+{
+	for (size_t i = 0; i < side->group->count; i++)
+		if (!is_direct(side, i) && !event_counts_faults(side->group->members[i].event))
+			return false;
+	return true;
+}
+
+/* @after holds what read() gave at the end of the last sample. */
+static int take_sample(const struct side *side, struct kpu_probe *probe, struct batch *batch,
+		       u64 after[KPU_MAX_EVENTS])
 {
 	const struct counters *group = side->group;
 	bool calls_read = side->direct != (1U << group->count) - 1;
-	u64 before[KPU_MAX_EVENTS] = {}, after[KPU_MAX_EVENTS] = {}, ticks;
+	u64 before[KPU_MAX_EVENTS], ticks;
 	struct direct_reading readings[KPU_MAX_EVENTS] = {};
 	struct kpu_shot shot = {};
 	int err = 0;
 
 	prepare(probe);
-	if (calls_read)
+	memcpy(before, after, sizeof(before));
+	if (calls_read && (!batch->samples || !reads_only_faults(side)))
 		err = counters_read(group, before);
 	for (size_t i = 0; i < group->count; i++)
 		if (is_direct(side, i))
@@ -74,6 +87,7 @@ static int take_sample(const struct side *side, struct kpu_probe *probe, struct 
 static int run(struct side *side, struct kpu_probe *probe, size_t samples, struct batch *batch)
 {
 	const struct counters *group = side->group;
+	u64 last_read[KPU_MAX_EVENTS] = {};
 	int err = 0;
 
 	if (kpu_probe_has(probe, kpu_op_is_tlb))
@@ -88,7 +102,7 @@ static int run(struct side *side, struct kpu_probe *probe, size_t samples, struc
 	/* The group runs only here, so that the module's counters never compete with it. */
 	counters_enable(group);
 	while (!err && batch->samples < samples)
-		err = take_sample(side, probe, batch);
+		err = take_sample(side, probe, batch, last_read);
 	counters_disable(group);
 	return err;
 }

@@ -47,14 +47,6 @@ static int open_event(const struct event *event, int cpu, int leader)
 	return perf_open(&attr, 0, cpu, leader);
 }
 
-static bool rusage_can_count(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && !attr->exclude_user &&
-	       (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 static u64 read_rusage(u64 config)
 {
 	struct rusage usage = {};
@@ -105,7 +97,7 @@ int counters_add(struct counters *group, const struct event *event)
 	fd = event->absent ? -ENOENT : open_event(event, group->cpu, leader);
 	if (fd < 0 && !event->absent && leader >= 0 && opens_alone(event, group->cpu))
 		return -EBUSY;
-	if (fd < 0 && !rusage_can_count(&event->attr))
+	if (fd < 0 && (!event_counts_faults(event) || event->attr.exclude_user))
 		return fd;
 
 	counter = &group->members[group->count++];

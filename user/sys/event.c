@@ -272,6 +272,15 @@ void event_list_release(struct event_list *list)
 	*list = (struct event_list){};
 }
 
+bool event_counts_faults(const struct event *event)
+{
+	u64 config = event->attr.config;
+
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 const char *event_problem(const struct event *event, int err, int cpu)
 {
 	char *core __autofree = pmu_of_cpu(cpu);

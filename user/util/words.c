@@ -27,7 +27,7 @@ struct words words_number(double number)
 
 	if (size >= 1e18 || (size < 1e-6 && size > 0) || isnan(number))
 		snprintf(words.text, sizeof(words.text), "%.3g", number);
-	else if (size >= 99.95 || number == rint(number))
+	else if (size >= 99.95 || fabs(number - rint(number)) < 1e-9)
 		snprintf(words.text, sizeof(words.text), "%lld", llrint(number));
 	else
 		snprintf(words.text, sizeof(words.text), "%.*f",

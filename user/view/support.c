@@ -38,6 +38,7 @@ static void show_events(struct doc *doc, const struct result *result)
 	static const struct doc_column columns[] = {
 		{ "name", "event", SHOW_TEXT },
 		{ "source", "from", SHOW_TEXT },
+		{ "config", "config", SHOW_NUMBER },
 		{ "description", "description", SHOW_PROSE },
 		{},
 	};
