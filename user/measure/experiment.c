@@ -60,7 +60,7 @@ static void report_failure(const struct experiment *experiment, const struct tri
 
 	for (size_t kernel = 0; kernel < ARRAY_SIZE(sides); kernel++) {
 		struct measurement what = { trial->name, sides[kernel], trial_pass(trial),
-					    event->name, NULL };
+					    event->name, NULL,		NULL };
 
 		if (trial_runs_on(experiment, trial, kernel) && !kpu_op_is_tlb(trial->probe.op))
 			measurements_add_failure(experiment->result, &what, event, err,

@@ -127,7 +127,8 @@ static void add_tlb_row(const struct flush *flush, size_t step)
 	if (!flush->tlb) {
 		table_add(table, v_text(name), v_text("unsupported"), v_null(), v_null(), v_null());
 		measurements_add_missing(
-			result, &(struct measurement){ name, "kernel", "resident", "ns", NULL },
+			result,
+			&(struct measurement){ name, "kernel", "resident", "ns", NULL, NULL },
 			"unsupported",
 			"a module cannot flush the TLB under the hash MMU or Xen PV");
 		return;

@@ -69,12 +69,12 @@ void measurements_add(struct result *result, const struct measurement *what,
 	double disturbed = count_disturbed(sorted, &gross, what->metric);
 
 	table_add(result_table(result, "measurements", columns), v_text(what->probe),
-		  v_text(what->side), v_text(what->pass), v_text(what->metric), v_text("ok"),
-		  v_text(what->method), v_int(gross.count), v_rounded(total),
-		  v_rounded(above(gross.min, zero)), v_rounded(above(gross.median, zero)),
-		  v_rounded(above(gross.p99, zero)), v_rounded(above(gross.max, zero)),
-		  v_real(round(total / gross.count * 1e9) / 1e9), v_rounded(zero),
-		  v_rounded(gross.q3 - gross.q1),
+		  v_text(what->side), v_text(what->pass), v_text(what->metric),
+		  v_text(what->status ?: "ok"), v_text(what->method), v_int(gross.count),
+		  v_rounded(total), v_rounded(above(gross.min, zero)),
+		  v_rounded(above(gross.median, zero)), v_rounded(above(gross.p99, zero)),
+		  v_rounded(above(gross.max, zero)), v_real(round(total / gross.count * 1e9) / 1e9),
+		  v_rounded(zero), v_rounded(gross.q3 - gross.q1),
 		  v_real(round(disturbed / gross.count * 1e9) / 1e9),
 		  v_rounded(above(median.low, zero)), v_rounded(above(median.high, zero)),
 		  v_null());

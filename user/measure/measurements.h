@@ -19,9 +19,10 @@ struct measurement {
 	const char *pass;
 	const char *metric; /* "ns", "cycles", or an event as it was named */
 	const char *method;
+	const char *status; /* for numbers that come with a doubt; NULL means ok */
 };
 
-/* A row with status ok: the statistics of @readings, net of their baseline and not below 0. */
+/* A row with the statistics of @readings, net of their baseline and not below 0. */
 void measurements_add(struct result *result, const struct measurement *what,
 		      const struct readings *readings);
 /* A row without numbers, and a note. @status is unsupported, not-counted or multiplexed. */

@@ -212,8 +212,8 @@ static void report_track(const struct pass *pass, struct track *track)
 	const struct lane *lane = track->lane;
 	struct track *empty = &pass->tracks[lane - pass->lanes];
 	struct trial *trial = track->trial;
-	struct measurement what = { trial->name, lane->side.name, trial_pass(trial), "ns",
-				    KPU_TIMER_NAME };
+	struct measurement what = { trial->name, lane->side.name, trial_pass(trial),
+				    "ns",	 KPU_TIMER_NAME,  NULL };
 
 	if (lane->timed) {
 		struct readings *time = lane->kernel ? &trial->kernel_time : &trial->user_time;
@@ -221,7 +221,7 @@ static void report_track(const struct pass *pass, struct track *track)
 		*time = track->time.readings;
 		track->time.readings.values = NULL;
 		time->baseline = stats_midmean(empty->time.readings.values,
-					      empty->time.readings.count);
+					       empty->time.readings.count);
 		measurements_add(pass->experiment->result, &what, time);
 	}
 	/* A TLB flush is not a timed region, so the empty one is no baseline for its counts. */
