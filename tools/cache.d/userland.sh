@@ -30,7 +30,8 @@ make_sysroot() {
 	use_archive bookworm "$1"
 	merge_usr
 	unpack busybox-static
-	[[ $1 == "$HOST_ARCH" ]] || unpack_with_dependencies jq $(library_packages "$1")
+	[[ $1 != "$HOST_ARCH" ]] || return 0
+	unpack_with_dependencies jq "binutils-${TRIPLET[$1]/_/-}" $(library_packages "$1")
 	make_links_relative
 }
 

@@ -23,15 +23,16 @@ find_kernel() {
 	quit "$EXIT_IMPOSSIBLE" "cannot read /boot/vmlinuz-$release; make it readable, or use sudo"
 }
 
-# Sets $sysroot (empty for the host's own libraries), $busybox, $jq, and the build directories.
+# Sets $sysroot (empty for the host's own libraries), $busybox, $jq, $assembler and the build directories.
 find_userland() {
 	if [[ $arch != "$HOST_ARCH" ]]; then
 		need "$(cross_prefix "$arch")gcc"
 		sysroot=$("$ROOT/tools/cache" sysroot "$arch")
 		busybox=$sysroot/bin/busybox jq=$sysroot/bin/jq tool_dir=$BUILD/guest/$arch
+		assembler=$sysroot/bin/${TRIPLET[$arch]}-as
 	else
-		need jq
-		sysroot='' jq=$(command -v jq) tool_dir=$BUILD
+		need jq as
+		sysroot='' jq=$(command -v jq) assembler=$(command -v as) tool_dir=$BUILD
 		if is_debian_12; then
 			# Installing it would rebuild the host's initramfs.
 			busybox=$("$ROOT/tools/cache" sysroot "$arch")/bin/busybox

@@ -42,7 +42,8 @@ add_programs() {
 		fi
 	done
 	cp -L "${list[@]}" "$tree/bin/"
-	add_libraries_of "${list[@]}"
+	cp -L "$assembler" "$tree/bin/as"
+	add_libraries_of "${list[@]}" "$assembler"
 	# The C library opens it when a thread exits or is cancelled.
 	add_library libgcc_s.so.1
 }
