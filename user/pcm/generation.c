@@ -7,14 +7,27 @@
 #include "util/parse.h"
 #include "util/words.h"
 
+static const struct pcm_traffic sandy_bridge_traffic = {
+	.parts[PCM_READ] = { "PCIeRdCur-all", "PCIeNSRd-all" },
+	.parts[PCM_WRITE] = { "PCIeItoM-all", "PCIeWiLF-all", "PCIeNSWr-all", "PCIeNSWrF-all" },
+};
+
+/* CRd and DRd are left out of the reads: nearly all of them come from the cores. */
+static const struct pcm_traffic haswell_traffic = {
+	.parts[PCM_READ] = { "PCIeRdCur-all" },
+	.parts[PCM_WRITE] = { "ItoM-all-filtered", "RFO-all-filtered" },
+};
+
+static const struct pcm_traffic ice_lake_traffic = {
+	.parts[PCM_READ] = { "PCIeRdCur-all" },
+	.parts[PCM_WRITE] = { "ItoM-all-filtered", "ItoMCacheNear-all" },
+};
+
 static const struct pcm_box sandy_bridge = {
 	.design = PCM_SANDY_BRIDGE,
 	.pmu = "uncore_cbox",
 	.counters = 2,
-	.traffic = {
-		[PCM_READ] = { "PCIeRdCur-all", "PCIeNSRd-all" },
-		[PCM_WRITE] = { "PCIeItoM-all", "PCIeWiLF-all", "PCIeNSWr-all", "PCIeNSWrF-all" },
-	},
+	.traffic = &sandy_bridge_traffic,
 	.formats = {
 		{ "event", "config:0-7" },
 		{ "umask", "config:8-15" },
@@ -26,10 +39,7 @@ static const struct pcm_box ivy_bridge = {
 	.design = PCM_IVY_BRIDGE,
 	.pmu = "uncore_cbox",
 	.counters = 2,
-	.traffic = {
-		[PCM_READ] = { "PCIeRdCur-all", "PCIeNSRd-all" },
-		[PCM_WRITE] = { "PCIeItoM-all", "PCIeWiLF-all", "PCIeNSWr-all", "PCIeNSWrF-all" },
-	},
+	.traffic = &sandy_bridge_traffic,
 	.formats = {
 		{ "event", "config:0-7" },
 		{ "umask", "config:8-15" },
@@ -37,15 +47,11 @@ static const struct pcm_box ivy_bridge = {
 	},
 };
 
-/* CRd and DRd are left out of the reads: nearly all of them come from the cores. */
 static const struct pcm_box haswell = {
 	.design = PCM_HASWELL,
 	.pmu = "uncore_cbox",
 	.counters = 4,
-	.traffic = {
-		[PCM_READ] = { "PCIeRdCur-all" },
-		[PCM_WRITE] = { "ItoM-all-filtered", "RFO-all-filtered" },
-	},
+	.traffic = &haswell_traffic,
 	.formats = {
 		{ "event", "config:0-7" },
 		{ "umask", "config:8-15" },
@@ -59,10 +65,7 @@ static const struct pcm_box skylake = {
 	.design = PCM_SKYLAKE,
 	.pmu = "uncore_cha",
 	.counters = 4,
-	.traffic = {
-		[PCM_READ] = { "PCIeRdCur-all" },
-		[PCM_WRITE] = { "ItoM-all-filtered", "RFO-all-filtered" },
-	},
+	.traffic = &haswell_traffic,
 	.formats = {
 		{ "event", "config:0-7" },
 		{ "umask", "config:8-15" },
@@ -81,10 +84,7 @@ static const struct pcm_box ice_lake = {
 	.design = PCM_ICE_LAKE,
 	.pmu = "uncore_cha",
 	.counters = 4,
-	.traffic = {
-		[PCM_READ] = { "PCIeRdCur-all" },
-		[PCM_WRITE] = { "ItoM-all-filtered", "ItoMCacheNear-all" },
-	},
+	.traffic = &ice_lake_traffic,
 	.formats = {
 		{ "event", "config:0-7" },
 		{ "umask", "config:8-15,32-57" },
@@ -166,9 +166,9 @@ const struct pcm_generation *pcm_generation_of(const struct cpu_identity *cpu)
 	if (!generation)
 		error_set(
 			STATUS_UNSUPPORTED,
-			"cannot count PCIe traffic: %s (family %u, model %#x) has no server uncore "
-			"that is known to count by opcode, as client CPUs and the Xeon E3 and E "
-			"made from them do not; only --list and --explain work here",
-			cpu->name, cpu->family, cpu->model);
+			"cannot count PCIe traffic: %s (family %u, model %#x) is no Xeon that is "
+			  "known to count by opcode; client CPUs, and the Xeon E3 and E made from "
+			  "them, lack the counters; only --list and --explain work here",
+			  cpu->name, cpu->family, cpu->model);
 	return generation;
 }

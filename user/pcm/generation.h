@@ -23,6 +23,11 @@ enum pcm_direction {
 	PCM_DIRECTIONS,
 };
 
+/* The requests that add up to the devices' reads and writes. */
+struct pcm_traffic {
+	const char *parts[PCM_DIRECTIONS][PCM_DIRECTION_OPCODES];
+};
+
 struct pcm_format {
 	const char *term;
 	const char *bits;
@@ -33,8 +38,7 @@ struct pcm_box {
 	enum pcm_design design;
 	const char *pmu; /* without the number of the box */
 	unsigned int counters; /* that can count requests */
-	/* The requests that add up to the devices' reads and writes. */
-	const char *traffic[PCM_DIRECTIONS][PCM_DIRECTION_OPCODES];
+	const struct pcm_traffic *traffic;
 	/* What sysfs would say, to explain a machine that is not this one. */
 	struct pcm_format formats[10];
 };

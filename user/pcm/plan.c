@@ -194,7 +194,7 @@ static int add_event(struct pcm_plan *plan, const struct pcm_request *request, c
 
 static int add_direction(struct pcm_plan *plan, enum pcm_direction direction)
 {
-	const char *const *parts = plan->generation->box->traffic[direction];
+	const char *const *parts = plan->generation->box->traffic->parts[direction];
 	struct pcm_event sum = { .outcome = PCM_ALL, .has_hit_rate = true };
 	size_t place = plan->event_count;
 

@@ -133,7 +133,7 @@ static int add_intervals(struct sampler *sampler, const struct pcm_sampling *sam
 
 static int run(struct sampler *sampler, const struct pcm_sampling *sampling)
 {
-	if (pcm_uncore_start(&sampler->uncore))
+	if (pcm_uncore_start(&sampler->uncore) || interrupt_check())
 		return -1;
 	sampler->start_ns = clock_ns();
 	if (sampling->child && child_release(sampling->child))
