@@ -164,9 +164,8 @@ const struct pcm_generation *pcm_generation_of(const struct cpu_identity *cpu)
 		return NULL;
 	}
 	if (!generation)
-		error_set(
-			STATUS_UNSUPPORTED,
-			"cannot count PCIe traffic: %s (family %u, model %#x) is no Xeon that is "
+		error_set(STATUS_UNSUPPORTED,
+			  "cannot count PCIe traffic: %s (family %u, model %#x) is no Xeon that is "
 			  "known to count by opcode; client CPUs, and the Xeon E3 and E made from "
 			  "them, lack the counters; only --list and --explain work here",
 			  cpu->name, cpu->family, cpu->model);
