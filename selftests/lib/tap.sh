@@ -57,7 +57,7 @@ fail() {
 	tap_cases=$((tap_cases + 1))
 	tap_failures=$((tap_failures + 1))
 	[ -z "${2-}" ] || diag "$2"
-	[ ! -s "$out" ] || head -n 20 "$out" | cut -c 1-300 | sed 's/^/stdout: /' | diag
+	[ ! -s "$out" ] || head -n 10 "$out" | cut -c 1-200 | sed 's/^/stdout: /' | diag
 	[ ! -s "$err" ] || head -n 20 "$err" | cut -c 1-300 | sed 's/^/stderr: /' | diag
 	printf 'not ok %d %s\n' "$tap_cases" "$1"
 }

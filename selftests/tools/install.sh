@@ -31,8 +31,10 @@ check "DKMS is told the tool's version" grep -qx "PACKAGE_VERSION=\"$version\"" 
 check "DKMS has the module's source" diff -r "$KPU_SOURCE/kmod" "$source/kmod"
 
 # One quick test is enough to show that the runner finds the tests, the helpers and the tool.
-echo kmod:fuzz.sh >"$prefix/lib/kprobe-uarch/selftests/kselftest-list.txt"
-run env -i PATH=/usr/bin:/bin TMPDIR="$tmp" "$prefix/bin/kprobe-uarch-selftests" kmod
+# kselftest's runner takes no space in its path.
+cp -R "$prefix" moved
+echo kmod:fuzz.sh >moved/lib/kprobe-uarch/selftests/kselftest-list.txt
+run env -i PATH=/usr/bin:/bin TMPDIR="$tmp" moved/bin/kprobe-uarch-selftests kmod
 check_equal "the installed suites run" "0 passed, 0 failed, 1 skipped" "$(tail -n 1 "$out")"
 check "their report describes the machine" grep -q '"machine"' "$tmp"/kprobe-uarch-selftests.*
 run "$prefix/bin/kprobe-uarch-selftests" nonsense
