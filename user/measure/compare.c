@@ -4,6 +4,7 @@
 #include "measure/chain.h"
 #include "measure/compare.h"
 #include "measure/histogram.h"
+#include "measure/machine.h"
 #include "measure/mapping.h"
 #include "result/stats.h"
 #include "sys/cpu.h"
@@ -124,7 +125,7 @@ void compare_conclude(struct result *result, const struct trial *trials, size_t 
 		if (user && kernel)
 			add_ratio(comparison, trial);
 	}
-	if (result_machine(result, "emulated").integer) {
+	if (machine_is_emulated(result)) {
 		verdict = xstrdup(
 			"Trust neither side's timings here: the CPU is emulated, so only counts of instructions mean anything");
 	} else if (user && kernel) {

@@ -130,7 +130,8 @@ static void check_perf_event(struct exam *exam)
 
 	counters_close(&group);
 	if (!err)
-		verdict(exam, WORKS, NULL, "allowed (perf_event_paranoid is %d)", paranoid);
+		verdict(exam, WORKS, NULL, "allowed for this user (perf_event_paranoid is %d)",
+			paranoid);
 	else if (paranoid == INT32_MAX)
 		verdict(exam, MISSING, NULL, "this kernel was built without it");
 	else if (paranoid > 2)

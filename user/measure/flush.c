@@ -4,6 +4,7 @@
 
 #include "measure/flush.h"
 #include "measure/histogram.h"
+#include "measure/machine.h"
 #include "measure/mapping.h"
 #include "measure/pass.h"
 #include "sys/cpu.h"
@@ -104,7 +105,7 @@ static void add_line_row(const struct flush *flush, int insn, bool kernel)
 	struct result *result = flush->experiment.result;
 	const struct trial *trials = flush->lines[insn];
 	double reload = gross_ns(&trials[RELOAD], kernel), cached = gross_ns(flush->cached, kernel);
-	bool real = !result_machine(result, "emulated").integer;
+	bool real = !machine_is_emulated(result);
 
 	table_add(result_table(result, "flushes", columns), v_text(flush_insn_names[insn]),
 		  v_text(kernel ? "kernel" : "user"), net_ns(&trials[STORE_FLUSH], kernel),
@@ -144,6 +145,12 @@ static void conclude(struct result *result, const char *side)
 {
 	const struct table *flushes = result_find(result, "flushes");
 
+	if (machine_is_emulated(result)) {
+		result_finding(
+			result,
+			"The flushes ran, but an emulator has no caches for a line to leave.");
+		return;
+	}
 	for_each_row(row, flushes) {
 		const char *fate = row_true(row, "evicted") ? "which leaves the caches" :
 							      "which stays cached";
@@ -153,9 +160,7 @@ static void conclude(struct result *result, const char *side)
 		result_finding(result,
 			       "%s takes %s ns on a dirty line, %s: the next load takes %s ns.",
 			       row_text(row, "insn"),
-			       words_number(row_number(row, "dirty_ns")).text,
-			       row_value(row, "evicted").type == VALUE_NULL ? "in this emulator" :
-									      fate,
+			       words_number(row_number(row, "dirty_ns")).text, fate,
 			       words_number(row_number(row, "reload_ns")).text);
 	}
 }

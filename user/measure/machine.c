@@ -51,7 +51,7 @@ int machine_enter(struct result *result, int cpu)
 		return -1;
 	machine_describe(result);
 	result_set_machine(result, "cpu", v_int(sched_getcpu()));
-	if (result_machine(result, "emulated").integer)
+	if (machine_is_emulated(result))
 		result_note(result, "this CPU is emulated, so its timings mean nothing");
 	return cpu;
 }

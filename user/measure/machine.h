@@ -13,4 +13,9 @@ void machine_describe(struct result *result);
  */
 int machine_enter(struct result *result, int cpu);
 
+static inline bool machine_is_emulated(const struct result *result)
+{
+	return result_machine(result, "emulated").integer;
+}
+
 #endif

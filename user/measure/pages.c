@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "measure/histogram.h"
+#include "measure/machine.h"
 #include "measure/mapping.h"
 #include "measure/page_table.h"
 #include "measure/pages.h"
@@ -171,7 +172,7 @@ static void conclude_backing(const struct pages *pages, struct result *result)
 							 row_text(mapping, "backing"),
 		     bytes == page_size ? "" : "s", words_size(page_size).text);
 	if (best->known & KNOWN_PFN)
-		words_append(&text, ", ", "starting at frame 0x%llx", best->frame.pfn);
+		words_append(&text, ", ", "starting at frame 0x%" PRIx64, (u64)best->frame.pfn);
 	else
 		result_note(result, "/proc hides frame numbers and page flags; rerun with sudo");
 	if (difference)
@@ -195,8 +196,8 @@ static void conclude_cost(struct result *result)
 	if (kernel)
 		words_append(&text, " and ", "%s ns from the kernel",
 			     words_number(row_number(kernel, "median")).text);
-	result_finding(result, "Loading and flushing a line takes %s%s.", text ?: "",
-		       result_machine(result, "emulated").integer ? " (emulated)" : "");
+	if (!machine_is_emulated(result))
+		result_finding(result, "Loading and flushing a line takes %s.", text ?: "");
 }
 
 static int run(struct pages *pages, bool must_be_huge)

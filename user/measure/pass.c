@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "measure/machine.h"
 #include "measure/pass.h"
 #include "result/stats.h"
 #include "sys/clock.h"
@@ -196,8 +197,8 @@ static void report_counts(const struct pass *pass, struct measurement *what,
 		measurements_add_missing(
 			result, what, "not-counted",
 			"no sample gave a sound reading; try again on a quieter CPU");
-	} else if (result_machine(result, "emulated").integer &&
-		   event->attr.type != PERF_TYPE_SOFTWARE && all_zero(&tally->readings)) {
+	} else if (machine_is_emulated(result) && event->attr.type != PERF_TYPE_SOFTWARE &&
+		   all_zero(&tally->readings)) {
 		measurements_add_missing(result, what, "not-counted",
 					 "the emulator does not count that; use real hardware");
 	} else {

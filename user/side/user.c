@@ -16,10 +16,9 @@
 static const struct counters no_counters;
 static sigjmp_buf refused_read;
 
-static __attribute__((noinline)) bool fire(struct kpu_shot *shot, const struct kpu_probe *probe,
-					   enum kpu_op op)
+static __attribute__((noinline)) bool fire(struct kpu_shot *shot, enum kpu_body body)
 {
-	return kpu_shot_fire(shot, kpu_shot_aim(shot, probe, op));
+	return kpu_shot_fire(shot, body);
 }
 
 static void prepare(const struct kpu_probe *probe)
@@ -28,7 +27,7 @@ static void prepare(const struct kpu_probe *probe)
 
 	for (size_t i = 0; i < KPU_MAX_PREPARES; i++)
 		if (probe->prepare[i] != KPU_OP_EMPTY)
-			fire(&shot, probe, probe->prepare[i]);
+			fire(&shot, kpu_shot_aim(&shot, probe, probe->prepare[i]));
 }
 
 static bool is_direct(const struct side *side, size_t member)
@@ -54,6 +53,7 @@ static int take_sample(const struct side *side, struct kpu_probe *probe, struct 
 	u64 before[KPU_MAX_EVENTS], ticks;
 	struct direct_reading readings[KPU_MAX_EVENTS] = {};
 	struct kpu_shot shot = {};
+	enum kpu_body body = kpu_shot_aim(&shot, probe, probe->op);
 	int err = 0;
 
 	prepare(probe);
@@ -63,7 +63,7 @@ static int take_sample(const struct side *side, struct kpu_probe *probe, struct 
 	for (size_t i = 0; i < group->count; i++)
 		if (is_direct(side, i))
 			readings[i] = direct_begin(group->members[i].page, &shot);
-	if (!fire(&shot, probe, probe->op))
+	if (!fire(&shot, body))
 		return fail("the pointer chase left its range; please report this");
 	if (calls_read && !err)
 		err = counters_read(group, after);
@@ -118,7 +118,7 @@ static bool agrees_with_read(const struct counters *group, size_t member)
 	if (counters_read(group, first))
 		return false;
 	reading = direct_begin(page, &shot);
-	fire(&shot, &loop, loop.op);
+	fire(&shot, kpu_shot_aim(&shot, &loop, loop.op));
 	if (direct_end(page, &shot, &reading) == KPU_COUNT_INVALID || counters_read(group, last))
 		return false;
 	return kpu_counter_agrees(&shot, reading.slot, first[member] - reading.offset,

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Statistics, the table `measurements`, and the verdict of `compare`, on samples made to order. */
+#include "kselftest_harness.h"
+#include "measure/compare.h"
+#include "result/stats.h"
+#include "util/random.h"
+
+#define SAMPLES 2000
+
+TEST(of_known_numbers)
+{
+	double samples[] = { 9, 2, 4, 4, 5, 4, 5, 7 };
+	struct stats stats = stats_of(samples, ARRAY_SIZE(samples));
+
+	EXPECT_TRUE(stats.min == 2 && stats.median == 4 && stats.p99 == 9 && stats.max == 9);
+	EXPECT_TRUE(stats.total == 40 && stats.mean == 5);
+	EXPECT_TRUE(fabs(stats.deviation - sqrt(32.0 / 7)) < 1e-12);
+	EXPECT_TRUE(stats_midmean(samples, ARRAY_SIZE(samples)) == 4.5);
+	EXPECT_TRUE(isnan(stats_of(samples, 0).median));
+	EXPECT_TRUE(isnan(stats_median_interval(samples, 5).low));
+}
+
+TEST(the_interval_holds_the_true_median_95_times_in_100)
+{
+	static const size_t counts[] = { 6, 20, 101 };
+	u64 seed = 5;
+
+	for (size_t c = 0; c < ARRAY_SIZE(counts); c++) {
+		int held = 0;
+
+		for (int run = 0; run < 2000; run++) {
+			struct interval interval;
+			double samples[101];
+
+			for (size_t i = 0; i < counts[c]; i++)
+				samples[i] = random_below(&seed, 1000001);
+			stats_sort(samples, counts[c]);
+			interval = stats_median_interval(samples, counts[c]);
+			held += interval.low <= 500000 && 500000 <= interval.high;
+		}
+		EXPECT_LE(1880, held);
+		EXPECT_GE(1980, held);
+	}
+}
+
+TEST(a_row_is_net_of_the_baseline_and_its_mean_is_not_truncated)
+{
+	struct measurement what = { .probe = "p", .metric = "instructions" };
+	struct readings readings = { (double[]){ 10, 10, 11, 10, 10, 10, 10, 10 }, 8, 10 };
+	struct result result = {};
+	const struct row *row;
+
+	measurements_add(&result, &what, &readings);
+	row = row_first(result_find(&result, "measurements"));
+	EXPECT_TRUE(row_number(row, "total") == 1 && row_number(row, "mean") == 0.125);
+	EXPECT_TRUE(row_number(row, "min") == 0 && row_number(row, "max") == 1);
+	EXPECT_TRUE(row_number(row, "baseline") == 10 && row_number(row, "disturbed") == 0.125);
+	result_release(&result);
+}
+
+TEST(what_was_not_counted_has_no_number)
+{
+	static const int errors[] = { -ENOENT, -EBUSY, -EAGAIN };
+	static const char *const statuses[] = { "unsupported", "not-counted", "multiplexed" };
+	struct measurement what = { .probe = "p", .metric = "cycles" };
+	struct result result = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		const struct row *row;
+
+		measurements_add_failure(&result, &what, &(struct event){}, errors[i], 0);
+		row = &result_find(&result, "measurements")->rows[i];
+		EXPECT_STREQ(statuses[i], row_text(row, "status"));
+		EXPECT_EQ(VALUE_NULL, row_value(row, "total").type);
+		EXPECT_EQ(VALUE_NULL, row_value(row, "median").type);
+	}
+	result_release(&result);
+}
+
+/* Samples around @ns, of which one in @period was interrupted. */
+static struct readings made_up(double ns, size_t period, u64 seed)
+{
+	struct readings readings = { xcalloc(SAMPLES, sizeof(double)), SAMPLES, 20 };
+
+	for (size_t i = 0; i < SAMPLES; i++)
+		readings.values[i] = ns + random_below(&seed, 20) + ((i + 1) % period ? 0 : 5000);
+	return readings;
+}
+
+FIXTURE(verdict)
+{
+	struct result result;
+	struct trial trial;
+};
+
+FIXTURE_VARIANT(verdict)
+{
+	double kernel_ns;
+	size_t user_period;
+	size_t kernel_period;
+	const char *sentence;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(verdict, noisy_user) {
+	190, 50, 1000, "Trust the kernel side here: 0.100% of its samples were disturbed, against 2% on the user side."
+};
+
+FIXTURE_VARIANT_ADD(verdict, noisy_kernel) {
+	190, 1000, 50, "Trust the user side here: 0.100% of its samples were disturbed, against 2% on the kernel side."
+};
+
+FIXTURE_VARIANT_ADD(verdict, too_few_to_tell) {
+	190, 500, 1000, "Trust either side here: there is no difference in noise"
+};
+
+FIXTURE_VARIANT_ADD(verdict, slower_kernel) {
+	290, 1000, 1000, "; load takes 1.50 times as long in the kernel."
+};
+
+/* clang-format on */
+
+FIXTURE_SETUP(verdict)
+{
+	self->trial = (struct trial){ .name = "load", .samples = SAMPLES };
+	self->trial.user_time = made_up(190, variant->user_period, 6);
+	self->trial.kernel_time = made_up(variant->kernel_ns, variant->kernel_period, 7);
+}
+
+FIXTURE_TEARDOWN(verdict)
+{
+	trials_release(&self->trial, 1);
+	result_release(&self->result);
+}
+
+TEST_F(verdict, follows_the_samples)
+{
+	double truth = (variant->kernel_ns + 9.5) / (190 + 9.5);
+	const struct row *ratio;
+
+	compare_conclude(&self->result, &self->trial, 1);
+	ratio = row_first(result_find(&self->result, "comparison"));
+	EXPECT_NE(NULL, strstr(self->result.findings[0], variant->sentence))
+	TH_LOG("%s", self->result.findings[0]);
+	EXPECT_TRUE(row_number(ratio, "ratio_low") <= truth + 0.002);
+	EXPECT_TRUE(row_number(ratio, "ratio_high") >= truth - 0.002);
+	EXPECT_TRUE(row_number(ratio, "ratio_high") - row_number(ratio, "ratio_low") < 0.02);
+}
+
+TEST_HARNESS_MAIN
