@@ -79,6 +79,6 @@ check_json "without root, a hidden frame is not frame 0" '.tables.page[] |
 	[.source, .pfn, .flags] == ["proc", null, null]'
 check_faults "without root, faults are still counted" $((huge / base))
 
-run kprobe-uarch pages --max-lines 1024
+run env LC_ALL=C kprobe-uarch pages --max-lines 1024
 check "the text fits a screen" awk 'length > 100 || NR > 40 { exit 1 }' "$out"
 finish

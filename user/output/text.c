@@ -36,8 +36,11 @@ static size_t column_width(const struct grid *grid, size_t column)
 {
 	size_t width = strlen(grid->columns[column].heading);
 
-	for (size_t i = column; i < grid->cell_count; i += grid->column_count)
-		width = max(width, strlen(grid->cells[i]));
+	for (size_t i = column; i < grid->cell_count; i += grid->column_count) {
+		char *cell __autofree = escape_controls(grid->cells[i]);
+
+		width = max(width, strlen(cell));
+	}
 	return width;
 }
 
