@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+
+#include "ibs_recording.h"
+#include "util/error.h"
+
+/* Odd and small, so that records span compressed records. */
+#define COMPRESSED_CHUNK 1001
+
+static void must(int err)
+{
+	if (err)
+		errx(1, "%s", error_message());
+}
+
+static void write_record(struct recording *recording, struct record record)
+{
+	must(recording->writer.sink.take(&recording->writer.sink, &record));
+}
+
+static void compress_pending(struct recording *recording)
+{
+	struct packet *pending = &recording->pending, packet = {};
+	u8 packed[2 * COMPRESSED_CHUNK];
+
+	for (size_t done = 0; done < pending->size; done += COMPRESSED_CHUNK) {
+		ZSTD_inBuffer in = { pending->bytes + done,
+				     min(pending->size - done, (size_t)COMPRESSED_CHUNK), 0 };
+		ZSTD_outBuffer out = { packed, sizeof(packed), 0 };
+
+		if (ZSTD_compressStream2(recording->zstd, &out, &in, ZSTD_e_flush))
+			errx(1, "cannot compress");
+		record_begin(&packet, recording->compression, 0);
+		if (recording->compression == RECORD_COMPRESSED2)
+			put_u64(&packet, out.pos);
+		put_bytes(&packet, packed, out.pos);
+		if (recording->compression == RECORD_COMPRESSED2)
+			put_bytes(&packet, &(u64){ 0 }, -packet.size % 8);
+		write_record(recording, record_end(&packet, NULL, 0));
+	}
+	pending->size = 0;
+	free(packet.bytes);
+}
+
+void recording_add(struct recording *recording, struct record record)
+{
+	if (recording->compression && record.header.type != RECORD_FINISHED_ROUND) {
+		put_bytes(&recording->pending, record.bytes, record.header.size);
+		return;
+	}
+	compress_pending(recording);
+	write_record(recording, record);
+}
+
+static int take(struct record_sink *sink, const struct record *record)
+{
+	recording_add(container_of(sink, struct recording, sink), *record);
+	return 0;
+}
+
+void recording_open(struct recording *recording, const char *path, const char *cpuid, u32 caps)
+{
+	struct perf_header *header = &recording->header;
+
+	*recording =
+		(struct recording){ .sink.take = take, .caps = caps, .zstd = ZSTD_createCStream() };
+	*header = (struct perf_header){
+		.cpuid = xstrdup(cpuid),
+		.cpu_count = 8,
+		.pmu_types = { [IBS_OP] = 11, [IBS_FETCH] = 10 },
+		.zen4_extensions = caps & CAP_ZEN4,
+	};
+	for (int kind = 0; kind < IBS_KINDS; kind++) {
+		struct perf_event_attr attr = {
+			.type = header->pmu_types[kind],
+			.sample_period = 65536,
+			.sample_type = RECORDED_SAMPLE_TYPE,
+			.sample_id_all = 1,
+		};
+
+		header_add_event(header, &attr, sizeof(attr));
+		header_add_id(header, kind + 1);
+	}
+	must(writer_open(&recording->writer, path) ?: writer_begin(&recording->writer, header));
+}
+
+void recording_sample(struct recording *recording, enum ibs_kind kind, struct stamp stamp,
+		      u64 period, const u64 *regs)
+{
+	u32 size = ibs_payload_size(kind, recording->caps);
+	struct packet *packet = &recording->packet;
+
+	record_begin(packet, PERF_RECORD_SAMPLE,
+		     regs[1] >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+	put_u64(packet, kind + 1);
+	put_u64(packet, regs[1]);
+	put_u32(packet, stamp.pid);
+	put_u32(packet, stamp.tid);
+	put_u64(packet, stamp.time);
+	put_u64(packet, stamp.cpu);
+	put_u64(packet, period);
+	put_u32(packet, size);
+	put_u32(packet, recording->caps);
+	put_bytes(packet, regs, size - sizeof(u32));
+	recording_add(recording, record_end(packet, NULL, 0));
+}
+
+void recording_task(struct recording *recording, u32 type, struct stamp stamp, u32 parent)
+{
+	struct packet *packet = &recording->packet;
+
+	record_begin(packet, type, type == PERF_RECORD_COMM ? PERF_RECORD_MISC_COMM_EXEC : 0);
+	put_u32(packet, stamp.pid);
+	if (type == PERF_RECORD_COMM) {
+		put_u32(packet, stamp.tid);
+		put_padded(packet, "new");
+	} else {
+		put_u32(packet, parent);
+		put_u32(packet, stamp.tid);
+		put_u32(packet, parent);
+		put_u64(packet, stamp.time);
+	}
+	recording_add(recording, record_end(packet, &stamp, 0));
+}
+
+void recording_close(struct recording *recording)
+{
+	compress_pending(recording);
+	must(writer_finish(&recording->writer));
+	writer_close(&recording->writer);
+	header_release(&recording->header);
+	ZSTD_freeCStream(recording->zstd);
+	free(recording->packet.bytes);
+	free(recording->pending.bytes);
+}
