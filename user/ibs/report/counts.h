@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How many samples there were, and how many went missing, on each CPU. */
+#ifndef KPU_IBS_REPORT_COUNTS_H
+#define KPU_IBS_REPORT_COUNTS_H
+
+#include "ibs/decode/fields.h"
+#include "result/result.h"
+#include "sys/cpu.h"
+
+struct cpu_counts {
+	u64 samples[IBS_KINDS];
+	u64 other;
+	u64 lost;
+	u64 throttled;
+};
+
+/* Starts zeroed. */
+struct counts {
+	struct cpu_counts cpus[CPU_LIMIT + 1]; /* the last is for records that name no CPU */
+	u64 lost_in_rings; /* the part of .lost that the kernel reported as rings overflowed */
+	u64 lost_by_perf; /* the same, as perf adds it up at the end; it may know of more */
+};
+
+static inline struct cpu_counts *counts_of(struct counts *counts, u32 cpu)
+{
+	return &counts->cpus[min(cpu, (u32)CPU_LIMIT)];
+}
+
+struct cpu_counts counts_total(const struct counts *counts);
+/* The table "cpus". */
+void counts_report(const struct counts *counts, struct result *result);
+
+#endif
