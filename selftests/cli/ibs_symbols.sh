@@ -1,0 +1,106 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# From a sampled address to a function and a line, against nm and addr2line.
+# shellcheck disable=SC2016
+. "$(dirname "$0")/../lib/tap.sh"
+
+for tool in cc nm addr2line readelf; do
+	command -v $tool >/dev/null || skip_all "$tool is not installed"
+done
+
+cat >"$tmp/app.c" <<END
+int cold(int *p) { return p[1]; }
+int hot(int *p)
+{
+	return *p;
+}
+int _Z3fooPi(int *p) { return p[2]; }
+int main(int argc, char **argv) { return hot(&argc); }
+END
+
+# miss ADDRESS
+miss() {
+	echo "op 0x61000 $1 0x100002 3 0x6400160081 0x7000 0x5000"
+}
+
+# report [OPTION...] < SCRIPT
+report() {
+	ibs_synth "$tmp/perf.data" AuthenticAMD,25,17,0 0xbff
+	kprobe-uarch ibs report -i "$tmp/perf.data" "${@:---json}" >"$out" 2>"$err"
+}
+
+address_of() {
+	echo "0x$(nm "$1" | awk -v name="$2" '$3 == name { print $1 }')"
+}
+
+# offset_of FILE SYMBOL
+offset_of() {
+	echo $(($(address_of "$@") + $(readelf -lW "$1" | awk '$1 == "LOAD" && / E / { print $2 " - " $3 }')))
+}
+
+for flags in -pie -no-pie -shared; do
+	file=$tmp/app$flags
+	cc -g -fPIC $flags -o "$file" "$tmp/app.c"
+	address=$(printf 0x%x $(($(address_of "$file" hot) + 8)))
+	report <<-END
+		map 0x7f0000000100 0x100000 0x100 $file
+		$(miss $((0x7f0000000008 + $(offset_of "$file" hot))))
+	END
+	check_json "$flags: function, line and address" --arg address "$address" \
+		--arg place "$(addr2line -e "$file" "$address")" \
+		'.tables.lines[0] | [.function, "\(.file):\(.line)", .address] == ["hot", $place, $address]'
+done
+
+app=$tmp/app-pie
+hot=$((0x10000000 + $(offset_of "$app" hot)))
+map="map 0x10000000 0x100000 0"
+
+# named NAME FUNCTION: as JSON
+named() {
+	check_json "$1" "[.tables.functions[].function] == [$2]"
+}
+
+printf '%s\n' "at 2000 0 100 1" "$(miss $hot)" round "at 1000 1 100 1" "$map $app" | report
+named "a mapping that comes later in the file, but earlier in time" '"hot"'
+printf '%s\n' "$map $app" "at 2000 0 200 1" "fork 100" "$(miss $hot)" | report
+named "a child has its parent's mappings" '"hot"'
+printf '%s\n' "$map $app" exec "$(miss $hot)" | report
+named "exec drops them" null
+printf '%s\n' "$map $app" "$map //anon" "$(miss $hot)" | report
+named "so does mapping over them" null
+printf '%s\n' "stale 0x10000000 0x100000 0 $app" "$(miss $hot)" | report
+named "a binary with another build id gives no names" null
+check "and a note" grep -q 'changed since the recording' "$err"
+printf '%s\n' "$map /app-pie" "$(miss $hot)" | report --json --symfs "$tmp"
+named "--symfs" '"hot"'
+mkfifo "$tmp/fifo"
+printf '%s\n' "$map $tmp/fifo" "$(miss $hot)" | report
+named "a FIFO in place of a binary does not block" null
+printf '%s\n' "$map $app" "$(miss $((0x10000000 + $(offset_of "$app" _Z3fooPi))))" | report
+if /sbin/ldconfig -p | grep -q 'libstdc++.so.6'; then
+	named "C++ names are demangled" '"foo(int*)"'
+else
+	named "without libstdc++, C++ names stay as they are" '"_Z3fooPi"'
+fi
+
+cat >"$tmp/kallsyms" <<END
+ffffffff91000000 T _text
+ffffffff91000100 t schedule
+ffffffff91000200 T _etext
+ffffffffd0000000 t in_module	[module]
+ffffffffd0001000 d data
+END
+printf '%s\n' "kernel 0xffffffff81000000" "$(miss 0xffffffff81000110)" "$(miss 0xffffffff81000110)" \
+	"$(miss 0xffffffffc0000010)" >"$tmp/kernel"
+report --json --kallsyms "$tmp/kallsyms" <"$tmp/kernel"
+named "a kernel that has moved is followed, but not its modules" '"schedule", null'
+report <"$tmp/kernel"
+named "another machine's kernel does not get this one's names" null
+
+printf '%s\n' "$map =cmd$(printf '\033')[2J" "$(miss $hot)" >"$tmp/hostile"
+report --csv --table functions <"$tmp/hostile"
+check "a path is no formula in CSV" grep -q ",'=cmd" "$out"
+report --top 1 <"$tmp/hostile"
+check_equal "nor a control sequence on a terminal" 0 "$(cat "$out" "$err" | grep -c "$(printf '\033')")"
+finish

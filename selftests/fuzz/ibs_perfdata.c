@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any bytes as a perf.data, through the reader, the decoder, the listing and the view. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ibs/report/analysis.h"
+#include "view/ibs.h"
+
+static int show_row(struct row_sink *sink, const struct row *row)
+{
+	struct doc doc = {};
+
+	ibs_view.show_row(&doc, row, false);
+	doc_release(&doc);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	/* Paths that the input makes up lead nowhere. */
+	struct analysis_options options = {
+		.ranking = { .metric = size % METRICS, .places = ALL_PLACES, .top = 3 },
+		.symbols = { .root = "/nonexistent", .kallsyms = "/nonexistent" },
+		.list_samples = size / 8 % 2,
+	};
+	struct result result = { .sink = &(struct row_sink){ .write = show_row } };
+	int fd = memfd_create("perf.data", 0);
+	char *path __autofree = xasprintf("/proc/self/fd/%d", fd);
+	struct doc doc = {};
+
+	if (write(fd, data, size) != (ssize_t)size)
+		abort();
+	if (!analysis_of_file(path, &options, &result))
+		ibs_view.show(&doc, &result);
+	doc_release(&doc);
+	result_release(&result);
+	close(fd);
+	return 0;
+}
