@@ -77,6 +77,7 @@ static void add_metric(struct result *result, const struct snippet_run *run, con
 		.pass = "resident",
 		.metric = name,
 		.method = metric->method,
+		.status = run->gate.given_up ? "shared" : NULL,
 	};
 
 	if (metric->err)

@@ -32,10 +32,10 @@ static double median_of_three(double a, double b, double c)
 /* A running median removes stray points and leaves a rising curve exactly as it is. */
 static void drop_strays(const double *curve, double *smooth, size_t count)
 {
-	smooth[0] = fmin(curve[0], curve[1]);
-	smooth[count - 1] = fmax(curve[count - 2], curve[count - 1]);
 	for (size_t i = 1; i + 1 < count; i++)
 		smooth[i] = median_of_three(curve[i - 1], curve[i], curve[i + 1]);
+	smooth[0] = fmin(curve[0], smooth[1]);
+	smooth[count - 1] = fmax(curve[count - 1], smooth[count - 2]);
 }
 
 /* Noise only ever adds time, so the best rising fit is the lower envelope. */
