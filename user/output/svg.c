@@ -75,13 +75,14 @@ static void put_text(FILE *out, double x, double y, const char *attributes, cons
 
 static void put_rect(FILE *out, double x, double y, double width, int height, const char *fill)
 {
-	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x, y,
-		width, height, fill);
+	fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x,
+		y, width, height, fill);
 }
 
 static void put_line(FILE *out, double x, double y, double to_x, double to_y, const char *stroke)
 {
-	fprintf(out, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x, y, to_x, to_y, stroke);
+	fprintf(out, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x, y, to_x, to_y,
+		stroke);
 }
 
 static int left_margin(const struct figure *figure)
@@ -242,7 +243,8 @@ static double width_of(const struct figure *figure, const struct point *point)
 /* Translucent, so that one series does not hide another; a single outlier still shows. */
 static void draw_bars(const struct figure *figure, const struct series *series)
 {
-	fprintf(figure->out, "<path fill=\"%s\" fill-opacity=\"0.6\" d=\"", colour_of(figure, series));
+	fprintf(figure->out, "<path fill=\"%s\" fill-opacity=\"0.6\" d=\"",
+		colour_of(figure, series));
 	for_each_point(bin, series) {
 		double height = fmax(figure->bottom - y_of(figure, bin->y), 2);
 
@@ -278,7 +280,8 @@ static void draw_lane_names(const struct figure *figure)
 {
 	for (size_t i = 0; i < figure->chart->lane_count; i++)
 		put_text(figure->out, figure->left - 7, figure->top + i * LANE_HEIGHT + 15,
-			 "text-anchor=\"end\"", label_fit(figure->chart->lanes[i], NAME_COLUMNS).text);
+			 "text-anchor=\"end\"",
+			 label_fit(figure->chart->lanes[i], NAME_COLUMNS).text);
 }
 
 static void draw_plot(struct figure *figure)
@@ -367,7 +370,8 @@ int svg_write(FILE *out, const struct doc *doc)
 		if (doc->blocks[i]->kind == BLOCK_CHART)
 			charts[count++] = &doc->blocks[i]->chart;
 	if (!count)
-		return fail("nothing to plot: this result has no curve or distribution; leave out --plot");
+		return fail(
+			"nothing to plot: this result has no curve or distribution; leave out --plot");
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	write_charts(out, charts, count);
 	return 0;

@@ -55,11 +55,11 @@ struct chart {
 	bool plot_only; /* left out of the text, where it would not fit the screen */
 };
 
-#define for_each_series(each, chart)                        \
+#define for_each_series(each, chart)                      \
 	for (const struct series *each = (chart)->series; \
 	     each && each < (chart)->series + (chart)->series_count; each++)
 
-#define for_each_point(each, series)                         \
+#define for_each_point(each, series)                      \
 	for (const struct point *each = (series)->points; \
 	     each && each < (series)->points + (series)->point_count; each++)
 
