@@ -10,7 +10,7 @@
 #include <linux/mm.h>
 #include <net/genetlink.h>
 
-/* The attributes of a dump request; NULL on some kernels if the policy is empty. */
+/* The attributes of a dump request. */
 static inline struct nlattr **kpu_dump_attrs(struct netlink_callback *cb)
 {
 #ifdef KPU_HAVE_GENL_INFO_DUMP
@@ -31,6 +31,11 @@ static inline spinlock_t *ptep_lockptr(struct mm_struct *mm, pte_t *ptep)
 	return &mm->page_table_lock;
 #endif
 }
+#endif
+
+#ifndef KPU_HAVE_PTE_UFFD
+#define pte_uffd pte_uffd_wp
+#define pte_swp_uffd pte_swp_uffd_wp
 #endif
 
 #ifndef KPF_OWNER_2

@@ -27,7 +27,7 @@ static struct mm_struct *get_target_mm(struct nlattr **attrs)
 	struct mm_struct *mm;
 	struct pid *pid;
 
-	if (!attrs || !attrs[KPU_A_PID])
+	if (!attrs[KPU_A_PID])
 		return get_task_mm(current);
 	pid = find_get_pid(nla_get_u32(attrs[KPU_A_PID]));
 	task = get_pid_task(pid, PIDTYPE_PID);
@@ -41,16 +41,13 @@ static struct mm_struct *get_target_mm(struct nlattr **attrs)
 
 static int refuse_target(struct netlink_ext_ack *extack)
 {
-	NL_SET_ERR_MSG(extack, "no such process, or it has no address space");
-	return -ESRCH;
+	return kpu_refuse(extack, -ESRCH, "no such process, or it has no address space");
 }
 
 static int set_range(struct kpu_walk *walk, u64 address, u64 length, struct netlink_ext_ack *extack)
 {
-	if (address >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - address) {
-		NL_SET_ERR_MSG(extack, "the range is not within user space");
-		return -EFAULT;
-	}
+	if (address >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - address)
+		return kpu_refuse(extack, -EFAULT, "the range is not within user space");
 	walk->address = address & PAGE_MASK;
 	walk->end = PAGE_ALIGN(address + length);
 	return 0;
@@ -61,9 +58,10 @@ static int run_walk(struct kpu_walk *walk, struct netlink_ext_ack *extack)
 	int err = kpu_walk(walk);
 
 	if (err == -EINTR)
-		NL_SET_ERR_MSG(extack, "the caller is being killed");
+		return kpu_refuse(extack, err, "the caller is being killed");
 	if (err == -EOPNOTSUPP)
-		NL_SET_ERR_MSG(extack, "this kernel keeps hugetlb pages in tables of another kind");
+		return kpu_refuse(extack, err,
+				  "this kernel keeps hugetlb pages in tables of another kind");
 	return err;
 }
 
@@ -122,11 +120,9 @@ int kpu_frames_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	struct nlattr **attrs = kpu_dump_attrs(cb);
 	int err;
 
-	if (!attrs || !attrs[KPU_A_ADDRESS] || !attrs[KPU_A_LENGTH] ||
-	    !nla_get_u64(attrs[KPU_A_LENGTH])) {
-		NL_SET_ERR_MSG(cb->extack, "an address and a length other than 0 are required");
-		return -EINVAL;
-	}
+	if (!attrs[KPU_A_ADDRESS] || !attrs[KPU_A_LENGTH] || !nla_get_u64(attrs[KPU_A_LENGTH]))
+		return kpu_refuse(cb->extack, -EINVAL,
+				  "an address and a length other than 0 are required");
 	err = set_range(&walk, nla_get_u64(attrs[KPU_A_ADDRESS]), nla_get_u64(attrs[KPU_A_LENGTH]),
 			cb->extack);
 	if (err)
@@ -141,27 +137,15 @@ int kpu_frames_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return err;
 }
 
-static int reply_steps(const struct kpu_walk *walk, struct genl_info *info)
+static int put_steps(struct sk_buff *reply, const void *context)
 {
-	size_t size = walk->depth * nla_total_size(sizeof(struct kpu_step));
-	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
+	const struct kpu_walk *walk = context;
 	unsigned int i;
-	void *header;
 
-	if (!reply)
-		return -ENOMEM;
-	header = genlmsg_put_reply(reply, info, &kpu_family, 0, KPU_CMD_TRANSLATE);
-	if (!header)
-		goto err_free;
 	for (i = 0; i < walk->depth; i++)
 		if (nla_put(reply, KPU_A_STEP, sizeof(walk->steps[i]), &walk->steps[i]))
-			goto err_free;
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
-
-err_free:
-	nlmsg_free(reply);
-	return -EMSGSIZE;
+			return -EMSGSIZE;
+	return 0;
 }
 
 int kpu_translate_doit(struct sk_buff *skb, struct genl_info *info)
@@ -169,10 +153,8 @@ int kpu_translate_doit(struct sk_buff *skb, struct genl_info *info)
 	struct kpu_walk walk = {};
 	int err;
 
-	if (!info->attrs[KPU_A_ADDRESS]) {
-		GENL_SET_ERR_MSG(info, "an address is required");
-		return -EINVAL;
-	}
+	if (!info->attrs[KPU_A_ADDRESS])
+		return kpu_refuse(info->extack, -EINVAL, "an address is required");
 	err = set_range(&walk, nla_get_u64(info->attrs[KPU_A_ADDRESS]), 1, info->extack);
 	if (err)
 		return err;
@@ -183,9 +165,7 @@ int kpu_translate_doit(struct sk_buff *skb, struct genl_info *info)
 	mmput(walk.mm);
 	if (err)
 		return err;
-	if (!walk.depth) {
-		GENL_SET_ERR_MSG(info, "nothing is mapped at that address");
-		return -EFAULT;
-	}
-	return reply_steps(&walk, info);
+	if (!walk.depth)
+		return kpu_refuse(info->extack, -EFAULT, "nothing is mapped at that address");
+	return kpu_reply(info, walk.depth * nla_total_size(sizeof(*walk.steps)), put_steps, &walk);
 }

@@ -95,7 +95,7 @@ static void describe_present(struct kpu_frame *frame, struct vm_area_struct *vma
 	frame->state |= KPU_FRAME_PRESENT;
 	if (pte_soft_dirty(pte))
 		frame->state |= KPU_FRAME_SOFT_DIRTY;
-	if (pte_uffd_wp(pte))
+	if (pte_uffd(pte))
 		frame->state |= KPU_FRAME_UFFD_WP;
 
 	page = held_page(frame, vma, pte);
@@ -124,7 +124,7 @@ static void describe_absent(struct kpu_frame *frame, pte_t pte)
 	frame->swap_offset = __swp_offset(entry);
 	if (pte_swp_soft_dirty(pte))
 		frame->state |= KPU_FRAME_SOFT_DIRTY;
-	if (pte_swp_uffd_wp(pte))
+	if (pte_swp_uffd(pte))
 		frame->state |= KPU_FRAME_UFFD_WP;
 }
 
