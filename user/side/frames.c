@@ -85,5 +85,5 @@ void frame_narrow(struct kpu_frame *frame, u64 address)
 	if (frame->state & KPU_FRAME_PRESENT)
 		frame->pfn += pages;
 	if (pages && frame->flags & PAGE_FLAG(COMPOUND_HEAD))
-		frame->flags ^= PAGE_FLAG(COMPOUND_HEAD) | PAGE_FLAG(COMPOUND_TAIL);
+		frame->flags ^= PAGE_FLAGS_COMPOUND;
 }

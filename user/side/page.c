@@ -43,16 +43,28 @@ static void describe_frame(struct page_info *page)
 /* Before Linux 6.7, only the totals of the mapping tell, and only if it is all of one kind. */
 static u64 size_from_totals(const struct mapping *mapping, const struct page_info *page)
 {
-	if (page->frame.flags & PAGE_FLAG(ZERO_PAGE))
-		return page->frame.flags & PAGE_FLAG(THP) ? pmd_entry_size() : mapping->page_size;
-	if (page->known & KNOWN_FLAGS && !(page->frame.flags & PAGE_FLAG(THP)))
+	const struct kpu_frame *frame = &page->frame;
+	u64 huge = pmd_entry_size();
+
+	if (!huge || round_up(mapping->start, huge) + huge > mapping->end)
 		return mapping->page_size;
-	if (!(page->frame.state & KPU_FRAME_EXCLUSIVE) && !(page->known & KNOWN_FLAGS) &&
-	    !mapping->inode)
+	if (page->known & KNOWN_FLAGS) {
+		if (!(frame->flags & PAGE_FLAG(THP)) ||
+		    (frame->pfn * mapping->page_size - frame->address) % huge)
+			return mapping->page_size;
+		if (frame->flags & PAGE_FLAG(ZERO_PAGE))
+			return huge;
+	} else if (!(frame->state & KPU_FRAME_EXCLUSIVE) && !mapping->inode) {
 		return 0; /* perhaps a zero page, which the totals leave out */
-	if (!mapping->pmd_bytes)
+	}
+	if (!smaps_small_bytes(mapping))
+		return huge;
+	if (mapping->pmd_bytes)
+		return 0;
+	if (!(page->known & KNOWN_FLAGS) ||
+	    mapping->rss_bytes + huge > mapping->end - mapping->start)
 		return mapping->page_size;
-	return mapping->pmd_bytes == mapping->rss_bytes ? pmd_entry_size() : 0;
+	return 0;
 }
 
 /* The size of the entry that maps a present page, or 0 if /proc does not tell. */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <strings.h>
+#include <string.h>
 
 #include "side/page_flags.h"
 #include "util/error.h"
 #include "util/words.h"
+
+#define PRIVATE_FLAGS (0xffffULL << KPF_RESERVED)
 
 static const char *const names[64] = {
 	[KPF_LOCKED] = "locked",
@@ -44,6 +46,7 @@ static const char *const names[64] = {
 	[KPF_SOFTDIRTY] = "softdirty",
 	[KPF_ARCH_2] = "arch_2",
 	[KPF_ARCH_3] = "arch_3",
+	[KPF_SWAPPED] = "swapped",
 };
 
 char *page_flag_names(u64 flags)
@@ -77,4 +80,33 @@ int page_flag_find(const char *name)
 				  suggestion.best);
 	return fail_usage("unknown page flag '%s'; use a name that --flags prints, such as thp",
 			  name);
+}
+
+u64 page_flags_public(u64 flags)
+{
+	return flags & ~PRIVATE_FLAGS & ~(flags & PAGE_FLAG(HUGE) ? 0 : PAGE_FLAGS_COMPOUND);
+}
+
+int flag_filter_parse(const char *text, struct flag_filter *filter)
+{
+	char *copy __autofree = xstrdup(text);
+	char *rest = copy;
+
+	*filter = (struct flag_filter){};
+	while (rest) {
+		const char *name = strsep(&rest, ",");
+		/* A tilde needs no quotes, where an interactive shell would expand the other. */
+		bool negated = *name == '!' || *name == '~';
+		int bit = page_flag_find(name + negated);
+		u64 wanted;
+
+		if (bit < 0)
+			return -1;
+		wanted = negated ? 0 : BIT_ULL(bit);
+		if ((filter->wanted ^ wanted) & filter->mask & BIT_ULL(bit))
+			return fail_usage("no page is both %s and not; name it once", names[bit]);
+		filter->mask |= BIT_ULL(bit);
+		filter->wanted |= wanted;
+	}
+	return 0;
 }

@@ -19,17 +19,36 @@
 #define KPF_SOFTDIRTY 40
 #define KPF_ARCH_2 41
 #define KPF_ARCH_3 42
+/* Not the kernel's: marks a page that has no frame because it is in swap. */
+#define KPF_SWAPPED 62
 
 #define PAGE_FLAG(name) BIT_ULL(KPF_##name)
+#define PAGE_FLAGS_COMPOUND (PAGE_FLAG(COMPOUND_HEAD) | PAGE_FLAG(COMPOUND_TAIL))
 
 /* The flags that say what a page is; the others change under a process that stands still. */
-#define PAGE_FLAGS_LASTING                                                                         \
-	(PAGE_FLAG(ANON) | PAGE_FLAG(COMPOUND_HEAD) | PAGE_FLAG(COMPOUND_TAIL) | PAGE_FLAG(HUGE) | \
-	 PAGE_FLAG(THP) | PAGE_FLAG(ZERO_PAGE))
+#define PAGE_FLAGS_LASTING                                                          \
+	(PAGE_FLAG(ANON) | PAGE_FLAGS_COMPOUND | PAGE_FLAG(HUGE) | PAGE_FLAG(THP) | \
+	 PAGE_FLAG(ZERO_PAGE))
 
 /* The comma-separated lower-case names of KPF_* bits, for the caller to free. */
 char *page_flag_names(u64 flags);
 /* The bit that has this name, in any letter case, or -1 from fail_usage(). */
 int page_flag_find(const char *name);
+
+/* Drops what page-types hides too: the kernel's private bits, and head and tail outside hugetlb. */
+u64 page_flags_public(u64 flags);
+
+struct flag_filter {
+	u64 mask;
+	u64 wanted;
+};
+
+/* "thp,!dirty". Returns 0, or -1 from fail_usage(). */
+int flag_filter_parse(const char *text, struct flag_filter *filter);
+
+static inline bool flag_filter_passes(const struct flag_filter *filter, u64 flags)
+{
+	return (flags & filter->mask) == filter->wanted;
+}
 
 #endif

@@ -10,6 +10,8 @@
 #include "util/file.h"
 
 #define SWAP_TYPE_BITS 5
+/* Up to ten of the highest types, by configuration, stand for migration, poison and markers. */
+#define SWAP_TYPES_FOR_AREAS 22
 
 struct scan_request {
 	u64 size;
@@ -30,12 +32,39 @@ struct scan_request {
 /* The kernel holds the mmap lock for a whole call, so keep each to about a millisecond. */
 #define SCAN_MAX_PAGES (1 << 18)
 
+/* /proc may belong to an outer PID namespace, which knows the process by another number. */
+static int pid_in_proc(int pid)
+{
+	int pidfd = syscall(SYS_pidfd_open, pid, 0);
+	char *about __autofree = NULL, *number __autofree = NULL;
+
+	/* It also fails for a thread, and where a sandbox forbids it. */
+	if (pidfd < 0)
+		return errno == ESRCH ? -ESRCH : pid;
+	about = file_read("/proc/self/fdinfo/%d", pidfd);
+	close(pidfd);
+	number = text_field(about, "Pid");
+	if (!number)
+		return pid;
+	return atoi(number) > 0 ? atoi(number) : -ESRCH;
+}
+
+char *proc_path(int pid, const char *name)
+{
+	if (!pid)
+		return xasprintf("/proc/self/%s", name);
+	pid = pid_in_proc(pid);
+	return pid < 0 ? NULL : xasprintf("/proc/%d/%s", pid, name);
+}
+
 int proc_open(int pid, const char *name)
 {
-	char *path __autofree = pid ? xasprintf("/proc/%d/%s", pid, name) :
-				      xasprintf("/proc/self/%s", name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *path __autofree = proc_path(pid, name);
+	int fd;
 
+	if (!path)
+		return -ESRCH;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -70,14 +99,16 @@ int pagemap_scan(int fd, u64 *start, u64 end, struct scan_range *ranges, size_t 
 bool pagemap_decode(u64 entry, struct kpu_frame *frame)
 {
 	u64 number = entry & PAGEMAP_FRAME_MASK;
+	u8 type = number & (BIT_ULL(SWAP_TYPE_BITS) - 1);
 
 	frame->state = 0;
 	if (entry & PAGEMAP_PRESENT) {
 		frame->state = KPU_FRAME_PRESENT;
 		frame->pfn = number;
-	} else if (entry & PAGEMAP_SWAPPED && !(entry & PAGEMAP_GUARD)) {
+	} else if (entry & PAGEMAP_SWAPPED && !(entry & PAGEMAP_GUARD) &&
+		   type < SWAP_TYPES_FOR_AREAS) {
 		frame->state = KPU_FRAME_SWAPPED;
-		frame->swap_type = number & (BIT_ULL(SWAP_TYPE_BITS) - 1);
+		frame->swap_type = type;
 		frame->swap_offset = number >> SWAP_TYPE_BITS;
 	} else {
 		return false;
@@ -87,6 +118,13 @@ bool pagemap_decode(u64 entry, struct kpu_frame *frame)
 			(entry & PAGEMAP_SOFT_DIRTY ? KPU_FRAME_SOFT_DIRTY : 0) |
 			(entry & PAGEMAP_UFFD_WP ? KPU_FRAME_UFFD_WP : 0);
 	return number;
+}
+
+bool pagemap_is_alive(int fd)
+{
+	u64 entry;
+
+	return proc_read_words(fd, 0, &entry, 1) == 1;
 }
 
 int nodes_of_pages(int pid, size_t count, const u64 *addresses, int *nodes)

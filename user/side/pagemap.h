@@ -31,7 +31,9 @@ struct scan_range {
 	u64 categories;
 };
 
-/* /proc/PID/@name, or this process's for @pid 0: a descriptor. */
+/* /proc/PID/@name, or this process's for @pid 0, for the caller to free; NULL for no such PID. */
+char *proc_path(int pid, const char *name);
+/* The same, opened. */
 int proc_open(int pid, const char *name);
 
 /* Reads words @first onward of pagemap, kpageflags or kpagecount; returns how many there were. */
@@ -45,6 +47,9 @@ int pagemap_scan(int fd, u64 *start, u64 end, struct scan_range *ranges, size_t 
 
 /* Sets .state, and .pfn or the swap fields. Returns false if the kernel hid those. */
 bool pagemap_decode(u64 entry, struct kpu_frame *frame);
+
+/* False once the process has exited or has executed another program. */
+bool pagemap_is_alive(int fd);
 
 /* Asks for the node of each page, or a negative errno in its place. Moves and faults nothing. */
 int nodes_of_pages(int pid, size_t count, const u64 *addresses, int *nodes);

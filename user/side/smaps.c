@@ -18,12 +18,12 @@ static const struct {
 	size_t length;
 	size_t member;
 } size_fields[] = {
-	SIZE_FIELD("KernelPageSize", page_size),      SIZE_FIELD("Rss", rss_bytes),
-	SIZE_FIELD("Anonymous", anonymous_bytes),     SIZE_FIELD("AnonHugePages", pmd_bytes),
-	SIZE_FIELD("ShmemPmdMapped", pmd_bytes),      SIZE_FIELD("FilePmdMapped", pmd_bytes),
-	SIZE_FIELD("Private_Hugetlb", hugetlb_bytes), SIZE_FIELD("Shared_Hugetlb", hugetlb_bytes),
-	SIZE_FIELD("Shared_Hugetlb", shared_bytes),   SIZE_FIELD("Shared_Clean", shared_bytes),
-	SIZE_FIELD("Shared_Dirty", shared_bytes),     SIZE_FIELD("Swap", swapped_bytes),
+	SIZE_FIELD("KernelPageSize", page_size),     SIZE_FIELD("Rss", rss_bytes),
+	SIZE_FIELD("AnonHugePages", pmd_bytes),	     SIZE_FIELD("ShmemPmdMapped", pmd_bytes),
+	SIZE_FIELD("FilePmdMapped", pmd_bytes),	     SIZE_FIELD("Private_Hugetlb", hugetlb_bytes),
+	SIZE_FIELD("Shared_Hugetlb", hugetlb_bytes), SIZE_FIELD("Shared_Hugetlb", shared_bytes),
+	SIZE_FIELD("Shared_Clean", shared_bytes),    SIZE_FIELD("Shared_Dirty", shared_bytes),
+	SIZE_FIELD("Swap", swapped_bytes),
 };
 
 static const struct {

@@ -25,13 +25,21 @@ struct mapping {
 	const char *name; /* may be empty; lasts until the next mapping is read */
 	u64 page_size;
 	u64 rss_bytes;
-	u64 anonymous_bytes;
 	u64 pmd_bytes; /* mapped by huge PMD entries */
 	u64 hugetlb_bytes;
 	u64 shared_bytes;
 	u64 swapped_bytes;
 	unsigned int flags; /* enum mapping_flag */
 };
+
+/*
+ * What base-page entries map. Prefer it to .pmd_bytes: Linux 6.1 leaves a huge entry out of both
+ * totals while it is PROT_NONE or is being sampled by NUMA balancing.
+ */
+static inline u64 smaps_small_bytes(const struct mapping *mapping)
+{
+	return mapping->rss_bytes - min(mapping->pmd_bytes, mapping->rss_bytes);
+}
 
 struct smaps {
 	FILE *stream;

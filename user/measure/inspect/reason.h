@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why a large mapping got no huge pages. */
+#ifndef KPU_MEASURE_INSPECT_REASON_H
+#define KPU_MEASURE_INSPECT_REASON_H
+
+#include "side/smaps.h"
+
+enum reason {
+	REASON_NONE, /* it has some, or is too small for one */
+	REASON_MADVISE,
+	REASON_PRCTL,
+	REASON_ALIGNMENT,
+	REASON_THP_NEVER,
+	REASON_NOT_ADVISED,
+	REASON_SHMEM,
+	REASON_FILE,
+	REASON_UNTOUCHED,
+	REASON_FALLBACK,
+	REASON_COUNT,
+};
+
+struct reason_words {
+	const char *name;
+	const char *advice;
+};
+
+extern const struct reason_words reason_words[REASON_COUNT];
+
+enum thp_mode {
+	THP_NEVER,
+	THP_MADVISE,
+	THP_ALWAYS,
+};
+
+struct thp_policy {
+	u64 size; /* of a PMD entry; 0 on a kernel without THP */
+	enum thp_mode mode; /* for anonymous pages of that size */
+	bool disabled; /* for this process */
+};
+
+/* Leaves .disabled false. */
+void thp_policy_read(struct thp_policy *policy);
+enum reason reason_for(const struct mapping *mapping, const struct thp_policy *policy);
+
+#endif
