@@ -45,15 +45,17 @@ void kpu_counters_open(struct kpu_counters *counters, unsigned int cpu)
 {
 	struct kpu_counter *counter;
 
-	for_each_counter(counter, counters) counter->err = open_counter(counter, cpu);
+	for_each_counter(counter, counters)
+		counter->err = open_counter(counter, cpu);
 }
 
 void kpu_counters_close(struct kpu_counters *counters)
 {
 	struct kpu_counter *counter;
 
-	for_each_counter(counter, counters) if (counter->event)
-		perf_event_release_kernel(counter->event);
+	for_each_counter(counter, counters)
+		if (counter->event)
+			perf_event_release_kernel(counter->event);
 }
 
 /* The helpers that would do this either take a mutex or are not exported. */
@@ -106,29 +108,29 @@ void kpu_counters_check(struct kpu_counters *counters)
 	struct kpu_counter *counter;
 	int try;
 
-	for_each_counter(counter, counters) if (counter->type != PERF_TYPE_SOFTWARE &&
-						is_running(counter)) for (try = 0;
-									  try < KPU_CHECK_TRIES &&
-									  !counter->direct;
-									  try++)
-		counter->direct = agrees_with_perf(counter);
+	for_each_counter(counter, counters)
+		if (counter->type != PERF_TYPE_SOFTWARE && is_running(counter))
+			for (try = 0; try < KPU_CHECK_TRIES && !counter->direct; try++)
+				counter->direct = agrees_with_perf(counter);
 }
 
 void kpu_counters_arm(struct kpu_counters *counters, struct kpu_shot *shot)
 {
 	struct kpu_counter *counter;
 
-	for_each_counter(counter, counters) if (is_running(counter) && counter->direct)
-		counter->slot = add_to_shot(counter, shot);
+	for_each_counter(counter, counters)
+		if (is_running(counter) && counter->direct)
+			counter->slot = add_to_shot(counter, shot);
 }
 
 void kpu_counters_begin(struct kpu_counters *counters)
 {
 	struct kpu_counter *counter;
 
-	for_each_counter(counter, counters) if (!counter->err)
-		counter->before = counter->direct ? last_raw_value(counter->event) :
-						    read_through_perf(counter->event);
+	for_each_counter(counter, counters)
+		if (!counter->err)
+			counter->before = counter->direct ? last_raw_value(counter->event) :
+							    read_through_perf(counter->event);
 }
 
 void kpu_counters_end(struct kpu_counters *counters, const struct kpu_shot *shot,
@@ -137,8 +139,7 @@ void kpu_counters_end(struct kpu_counters *counters, const struct kpu_shot *shot
 	struct kpu_counter *counter;
 	u32 count;
 
-	for_each_counter(counter, counters)
-	{
+	for_each_counter(counter, counters) {
 		if (counter->err)
 			continue;
 		if (counter->direct)

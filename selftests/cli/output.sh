@@ -58,7 +58,8 @@ run sh -c 'exec "$@" >/dev/full' sh kprobe-uarch doctor --json
 check_error "a full stdout" 1 'No space left'
 
 mkfifo "$tmp/pipe"
-exec 4<>"$tmp/pipe" 5>"$tmp/pipe" 4<&-
+exec 4<>"$tmp/pipe"
+exec 5>"$tmp/pipe" 4<&-
 env --default-signal=PIPE kprobe-uarch doctor >&5 2>"$err"
 check_equal "a closed pipe ends it quietly" "141 " "$? $(cat "$err")"
 

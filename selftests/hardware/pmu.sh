@@ -23,8 +23,9 @@ perf_count() {
 	awk -F , '/instructions/ { sum += $1 } END { printf "%.0f", sum }' "$tmp/perf"
 }
 
-[ "$(kprobe-uarch doctor --json | jq .machine.emulated)" != true ] && counts instructions ||
+if [ "$(kprobe-uarch doctor --json | jq .machine.emulated)" = true ] || ! counts instructions; then
 	skip_all "no real PMU"
+fi
 
 run kprobe-uarch compare --probe loop --instructions 100000 -e instructions --json
 check_rows "the loop counts as its length" 'rows(.metric == "instructions") |

@@ -13,7 +13,9 @@ case $(uname -m) in
 aarch64) raw=r8 ;;
 ppc64le) raw=r500fa ;;
 esac
-in_guest && [ -n "${raw-}" ] || skip_all "needs the exact PMU of an arm64 or ppc64le guest"
+if ! in_guest || [ -z "${raw-}" ]; then
+	skip_all "needs the exact PMU of an arm64 or ppc64le guest"
+fi
 
 loop() {
 	run kprobe-uarch compare --probe loop --json --instructions "$@"
@@ -37,7 +39,7 @@ check_rows "with interrupts on, the same loop is disturbed" \
 check_rows "read() has the larger bracket" \
 	'rows(.metric == "instructions" and .method == "read").baseline > 100'
 
-loop 100000 -e instructions,$raw --side kernel
+loop 100000 -e "instructions,$raw" --side kernel
 check_exact "two events at once" 100000 2
 for count in 1 2 3 4 1000000; do
 	loop $count -e instructions --side kernel -n 10

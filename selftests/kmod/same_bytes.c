@@ -9,8 +9,8 @@
 #include "util/file.h"
 
 #define REGION_MAX 256
-#define COUNT_ONE(...) +1
-#define REGIONS ((0 KPU_EACH_BODY(COUNT_ONE)) * (0 KPU_EACH_SHAPE(COUNT_ONE, 0)))
+#define ONE_BYTE(...) "x"
+#define REGIONS ((sizeof(KPU_EACH_BODY(ONE_BYTE)) - 1) * (sizeof(KPU_EACH_SHAPE(ONE_BYTE, 0)) - 1))
 
 struct region_code {
 	char name[64];

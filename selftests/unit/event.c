@@ -105,11 +105,8 @@ TEST(any_text_is_a_list_or_a_usage_error)
 		for (u64 count = random_below(&seed, 8); count; count--)
 			strcat(text, pieces[random_below(&seed, ARRAY_SIZE(pieces))]);
 		error_clear();
-		if (event_list_parse(&list, text, LEVEL_USER, 0)) {
-			ASSERT_EQ(STATUS_USAGE, error_status());
-		} else {
-			ASSERT_LT(0, list.count);
-		}
+		event_list_parse(&list, text, LEVEL_USER, 0);
+		ASSERT_TRUE(list.count || error_status() == STATUS_USAGE);
 		event_list_release(&list);
 	}
 }

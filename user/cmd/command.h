@@ -18,6 +18,7 @@ enum common_option {
 	TAKES_LEVELS = 1 << 5, /* -p, --levels */
 	TAKES_OPERANDS = 1 << 6, /* words that are not options */
 	TAKES_CHILD = 1 << 7, /* a command line, from "--" or the first word that is no option */
+	TAKES_HTML = 1 << 8, /* --html */
 };
 
 #define REPEAT_MAX 1000000

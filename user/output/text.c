@@ -156,7 +156,7 @@ void text_write(FILE *out, const struct doc *doc)
 	for (size_t i = 0; i < doc->block_count; i++) {
 		const struct block *block = doc->blocks[i];
 
-		if (!is_shown(block))
+		if (block->page_only || !is_shown(block))
 			continue;
 		if (needs_gap(above, block))
 			putc('\n', out);

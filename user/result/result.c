@@ -31,10 +31,10 @@ static void free_strings(char **strings, size_t count)
 
 static void table_free(struct table *table)
 {
-	for_each_row(row, table) {
+	for (size_t row = 0; row < table->row_count; row++) {
 		for (size_t i = 0; i < table->column_count; i++)
-			value_release(row->values[i]);
-		free((struct value *)row->values);
+			value_release(table->rows[row].values[i]);
+		free((struct value *)table->rows[row].values);
 	}
 	free(table->rows);
 	free_strings(table->columns, table->column_count);

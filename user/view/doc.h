@@ -41,6 +41,7 @@ struct grid {
 
 struct block {
 	enum block_kind kind;
+	bool page_only; /* left out of the text, which is to fit one screen */
 	union {
 		char *text;
 		struct grid grid;

@@ -62,21 +62,19 @@ static void show_page(struct doc *doc, const struct table *pages)
 	}
 }
 
-/* @statistics is a list of columns, as in "min max". */
+/* @statistics names columns, as in "min/max". */
 static void show_statistics(struct grid *grid, const struct row *row, const char *statistics)
 {
 	char *names __autofree = xstrdup(statistics);
 	char *text __autofree = NULL;
-	char *rest = names;
 
-	if (!row_is(row, "status", "ok")) {
-		grid_text(grid, "%s", row ? row_text(row, "status") : "-");
-		return;
-	}
-	while (rest)
+	for (char *rest = names; rest;)
 		words_append(&text, " / ", "%s",
 			     words_number(row_number(row, strsep(&rest, "/"))).text);
-	grid_text(grid, "%s", text);
+	if (row_is(row, "status", "ok"))
+		grid_text(grid, "%s", text);
+	else
+		grid_value(grid, row_value(row, "status"));
 }
 
 static void show_metric(struct grid *grid, const struct table *table, const char *metric)

@@ -22,12 +22,6 @@
 #define KPU_CYCLE_COUNTER 31
 #define KPU_CYCLE_SLOT 4
 
-/* The shape is twice the number of event counters, plus one for the cycle counter. */
-#define KPU_EACH_SHAPE(X, ...)                                                                    \
-	X(0, __VA_ARGS__)                                                                         \
-	X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) \
-		X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
-
 static inline int kpu_shot_add_counter(struct kpu_shot *shot, __u32 index)
 {
 	__u32 slot = shot->shape / 2;
@@ -52,6 +46,12 @@ static inline __u64 kpu_ticks(void)
 }
 
 /* clang-format off */
+/* The shape is twice the number of event counters, plus one for the cycle counter. */
+#define KPU_EACH_SHAPE(X, ...)							\
+	X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__)			\
+	X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__)			\
+	X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
+
 #define KPU_ASM_NOP "nop\n"
 #define KPU_ASM_LOOP "tbz x2, 0, 1f; nop; 1: subs x22, x22, 1; b.ne 1b\n"
 /* The unprivileged forms work in the kernel under PAN, and are ordinary ones in user space. */

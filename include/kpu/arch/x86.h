@@ -19,10 +19,6 @@
 		"clflush", "clwb", "clflushopt" \
 	}
 
-/* The shape is the number of counters. */
-#define KPU_EACH_SHAPE(X, ...) \
-	X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__)
-
 static inline int kpu_shot_add_counter(struct kpu_shot *shot, __u32 index)
 {
 	if (shot->shape == KPU_MAX_EVENTS)
@@ -40,6 +36,11 @@ static inline __u64 kpu_ticks(void)
 }
 
 /* clang-format off */
+/* The shape is the number of counters. */
+#define KPU_EACH_SHAPE(X, ...)							\
+	X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__)			\
+	X(3, __VA_ARGS__) X(4, __VA_ARGS__)
+
 #define KPU_ASM_NOP "nop\n"
 /* The flags of the shift in the prologue survive the bracket: they say if the count was odd. */
 #define KPU_ASM_LOOP "jnc 1f; nop; 1: dec %%r14; jnz 1b\n"
