@@ -94,7 +94,7 @@ static int walk_window(struct cached_file *file, u64 start, u64 bytes)
 		.source = &file->source,
 		.mapping = &mapping,
 		.of_file = true,
-		.tally = &file->summary.tally,
+		.amounts = &file->summary.amounts,
 		.strip = &file->strip,
 		.listing = &file->listing,
 	};
@@ -151,7 +151,7 @@ static int inspect_open_file(struct cached_file *file, const struct inspect_requ
 			result,
 			"the result is partial: the file shrank or could not be read; try again");
 	file->summary.mapped_bytes = file->bytes;
-	tally_settle(&file->summary.tally, &file->source, &(struct mapping){}, false);
+	amounts_settle(&file->summary.amounts, &file->source, &(struct mapping){}, false);
 	write_summary(result, &file->summary);
 	write_totals(result, &file->summary, &file->source);
 	strip_write(&file->strip, file->path, file->bytes, result);

@@ -14,9 +14,9 @@ struct mapping_record *largest_draft(struct largest *largest)
 
 static u64 memory_of(const struct mapping_record *record)
 {
-	const struct tally *tally = &record->row.tally;
+	const struct amounts *amounts = &record->row.amounts;
 
-	return tally->resident_bytes + tally->swapped_bytes + tally->zero_bytes;
+	return amounts->resident_bytes + amounts->swapped_bytes + amounts->zero_bytes;
 }
 
 static bool outweighs(const struct mapping_record *a, const struct mapping_record *b)

@@ -12,7 +12,7 @@ static int take_run(const struct run *found, void *context)
 		if (!run.shared)
 			run.flags &= ~PAGE_FLAG(MMAP);
 	}
-	tally_add(pass->tally, pass->source, &run);
+	amounts_add(pass->amounts, pass->source, &run);
 	if (pass->digest)
 		digest_add(pass->digest, &run, pass->source->page_size);
 	if (pass->strip)

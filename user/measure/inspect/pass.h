@@ -6,13 +6,13 @@
 #include "measure/inspect/agreement.h"
 #include "measure/inspect/page_list.h"
 #include "measure/inspect/strip.h"
-#include "measure/inspect/tally.h"
+#include "measure/inspect/amounts.h"
 
 struct pass {
 	struct run_source *source;
 	const struct mapping *mapping;
 	bool of_file; /* the mapping is our own window on a file */
-	struct tally *tally;
+	struct amounts *amounts;
 	struct digest *digest; /* may be NULL, like the rest */
 	struct strip *strip;
 	struct page_list *listing;

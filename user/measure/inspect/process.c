@@ -66,9 +66,9 @@ static int walk_mapping(struct pass *pass, const struct mapping_row *row, struct
 	const struct mapping *mapping = pass->mapping;
 	int err = pass_walk(pass, row->start, row->end);
 
-	tally_settle(pass->tally, pass->source, mapping,
-		     !err && row->start == mapping->start && row->end == mapping->end);
-	tally_merge(&summary->tally, pass->tally);
+	amounts_settle(pass->amounts, pass->source, mapping,
+		       !err && row->start == mapping->start && row->end == mapping->end);
+	amounts_merge(&summary->amounts, pass->amounts);
 	summary->mappings++;
 	summary->mapped_bytes += row->end - row->start;
 	return err;
@@ -79,8 +79,8 @@ static int check_mapping(struct inspection *inspection, const struct mapping *ma
 {
 	char *where __autofree = NULL;
 	struct digest digest = {};
-	struct tally tally = {};
-	struct pass pass = { &inspection->check_source, mapping, .tally = &tally,
+	struct amounts amounts = {};
+	struct pass pass = { &inspection->check_source, mapping, .amounts = &amounts,
 			     .digest = &digest };
 	int err = walk_mapping(&pass, row, &inspection->check_summary);
 
@@ -114,7 +114,7 @@ static void describe_mapping(struct inspection *inspection, const struct mapping
 static void find_reason(struct inspection *inspection, const struct mapping *mapping,
 			struct mapping_row *row)
 {
-	if (!row->tally.huge_bytes)
+	if (!row->amounts.huge_bytes)
 		row->reason = reason_for(mapping, &inspection->policy);
 	inspection->reasons[row->reason].mappings++;
 	inspection->reasons[row->reason].bytes += row->end - row->start;
@@ -129,7 +129,7 @@ static int inspect_mapping(struct inspection *inspection, const struct mapping *
 	struct pass pass = {
 		.source = source,
 		.mapping = mapping,
-		.tally = &row->tally,
+		.amounts = &row->amounts,
 		.digest = inspection->checks ? &digest : NULL,
 		.strip = wants_map(inspection->request) ? &record->strip : NULL,
 		.listing = inspect_lists(inspection->request) ? &inspection->listing : NULL,

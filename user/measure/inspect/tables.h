@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tallies as rows and sentences. */
+/* Amounts as rows and sentences. */
 #ifndef KPU_MEASURE_INSPECT_TABLES_H
 #define KPU_MEASURE_INSPECT_TABLES_H
 
 #include "measure/inspect/reason.h"
-#include "measure/inspect/tally.h"
+#include "measure/inspect/amounts.h"
 #include "result/result.h"
 
 struct summary {
@@ -15,7 +15,7 @@ struct summary {
 	u64 mapped_bytes;
 	bool partial;
 	struct value agree;
-	struct tally tally;
+	struct amounts amounts;
 };
 
 void write_summary(struct result *result, const struct summary *summary);
@@ -30,7 +30,7 @@ struct mapping_row {
 	char *name;
 	u64 huge_page_size;
 	enum reason reason;
-	struct tally tally;
+	struct amounts amounts;
 };
 
 /* It has a column for each node. */

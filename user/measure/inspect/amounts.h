@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Adds up runs. */
-#ifndef KPU_MEASURE_INSPECT_TALLY_H
-#define KPU_MEASURE_INSPECT_TALLY_H
+#ifndef KPU_MEASURE_INSPECT_AMOUNTS_H
+#define KPU_MEASURE_INSPECT_AMOUNTS_H
 
 #include "side/runs.h"
 
 /* What a source could not tell. */
-enum tally_doubt {
+enum amounts_doubt {
 	DOUBT_RESIDENT = 1 << 0, /* which present pages are the zero page */
 	DOUBT_HUGE = 1 << 1,
 	DOUBT_FRAMES = 1 << 2, /* and so folios and contiguity */
@@ -17,7 +17,7 @@ enum tally_doubt {
 /* Sizes are powers of two, and are counted by their logarithm. */
 #define SIZE_CLASSES 40
 
-struct tally {
+struct amounts {
 	u64 resident_bytes;
 	u64 huge_bytes;
 	u64 mthp_bytes;
@@ -30,9 +30,9 @@ struct tally {
 	u64 node_huge_bytes[NODES_MAX];
 	u64 stretches; /* of resident pages that follow each other in both address spaces */
 	u64 longest_stretch;
-	unsigned int doubts; /* enum tally_doubt */
+	unsigned int doubts; /* enum amounts_doubt */
 
-	/* For tally_add() and tally_settle() alone. */
+	/* For amounts_add() and amounts_settle() alone. */
 	u64 stretch_bytes;
 	u64 next_address;
 	u64 next_pfn;
@@ -40,16 +40,16 @@ struct tally {
 	u64 unsized_folio_bytes;
 };
 
-/* A tally starts zeroed. Add the runs of one mapping, in order, and then settle it. */
-void tally_add(struct tally *tally, const struct run_source *source, const struct run *run);
+/* Amounts start zeroed. Add the runs of one mapping, in order, and then settle them. */
+void amounts_add(struct amounts *amounts, const struct run_source *source, const struct run *run);
 /* If the runs covered the @whole mapping, smaps supplies what they could not tell. */
-void tally_settle(struct tally *tally, const struct run_source *source,
-		  const struct mapping *mapping, bool whole);
-void tally_merge(struct tally *total, const struct tally *part);
+void amounts_settle(struct amounts *amounts, const struct run_source *source,
+		    const struct mapping *mapping, bool whole);
+void amounts_merge(struct amounts *total, const struct amounts *part);
 
-static inline bool tally_knows(const struct tally *tally, unsigned int doubts)
+static inline bool amounts_knows(const struct amounts *amounts, unsigned int doubts)
 {
-	return !(tally->doubts & doubts);
+	return !(amounts->doubts & doubts);
 }
 
 #endif
