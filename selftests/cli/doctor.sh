@@ -21,14 +21,6 @@ apply_fix() {
 		sed 's/sudo //' | sh >/dev/null
 }
 
-# pretend FILE DIRECTORY CONTENTS: covers DIRECTORY with a tree that holds only FILE.
-pretend() {
-	mount -t tmpfs pretend "$2"
-	at_exit "umount $2"
-	mkdir -p "${1%/*}"
-	printf '%b' "$3" >"$1"
-}
-
 run kprobe-uarch doctor --json
 diagnosed module ok 'ABI 1'
 diagnosed pmu missing 'guest'

@@ -65,6 +65,13 @@ check_rows "an event that the PMU does not count is never 0" \
 check_rows "cycles count, whichever way they are read" 'rows(.metric == "cycles").median >= 1001'
 
 if [ "$raw" = r8 ]; then
+	run leave_counters 1 kprobe-uarch compare --probe loop --instructions 1001 -n 10 --json \
+		-e instructions,r8
+	check_exact "with one counter free, two events take turns" 1001 2
+	run leave_counters 0 kprobe-uarch compare --probe loop -n 10 --json -e instructions
+	check_rows "with none, they are not counted" \
+		'rows(.metric == "instructions") | .status == "not-counted" and .total == null'
+
 	echo 0 >/proc/sys/kernel/perf_user_access
 	loop 1001 -n 10 --side user -e instructions
 	check_rows "where the registers are closed to us, read() counts" \

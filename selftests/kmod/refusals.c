@@ -74,7 +74,7 @@ TEST_F(module, malformed_attributes)
 	struct nl_msg *short_cpu = request_build(&self->module, KPU_CMD_PROBE, FIELDS({}));
 
 	nla_put_u8(short_cpu, KPU_A_CPU, 0);
-	EXPECT_REFUSED(ERANGE, request_send(&self->module, short_cpu, NULL));
+	EXPECT_REFUSED(EINVAL, request_send(&self->module, short_cpu, NULL));
 	EXPECT_REFUSED(EINVAL, probe({ KPU_A_PID, 1 }));
 	EXPECT_REFUSED(EINVAL, probe({ KPU_A_MAX + 1, 1 }));
 	EXPECT_REFUSED(EINVAL, request(&self->module, KPU_CMD_INFO, NULL, { KPU_A_CPU, 0 }));

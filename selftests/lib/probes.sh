@@ -26,6 +26,14 @@ set_for_now() {
 	echo "$2" >"$1"
 }
 
+# pretend FILE DIRECTORY CONTENTS: covers DIRECTORY with a tree that holds only FILE.
+pretend() {
+	mount -t tmpfs pretend "$2"
+	at_exit "umount $2"
+	mkdir -p "${1%/*}"
+	printf '%b' "$3" >"$1"
+}
+
 # In bytes; empty where the kernel has no hugetlb.
 huge_page_size() {
 	awk '/^Hugepagesize:/ { printf "%d", $2 * 1024 }' /proc/meminfo
