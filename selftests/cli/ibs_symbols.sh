@@ -84,6 +84,12 @@ else
 	named "without libstdc++, C++ names stay as they are" '"_Z3fooPi"'
 fi
 
+echo "workload 30000" | report --json --top 10000
+jq -c '.tables.lines[:5] | map([.file, .line, .total_latency])' "$out" >"$tmp/all"
+run kprobe-uarch ibs report -i "$tmp/perf.data" --json --top 5
+check_json "passing over light functions changes none of the top lines" --slurpfile all "$tmp/all" \
+	'.tables.lines | map([.file, .line, .total_latency]) == $all[0] and length == 5'
+
 cat >"$tmp/kallsyms" <<END
 ffffffff91000000 T _text
 ffffffff91000100 t schedule

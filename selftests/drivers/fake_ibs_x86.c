@@ -13,6 +13,8 @@
 #include <linux/perf_event.h>
 #include <linux/version.h>
 
+#define SINCE_LINUX(major, minor) (KERNEL_VERSION(major, minor, 0) <= LINUX_VERSION_CODE)
+
 #define MARK_BASE 0x10000000ULL
 #define SHORTEST_NS 100000
 
@@ -101,7 +103,7 @@ static void attach(struct perf_sample_data *data, struct perf_raw_record *raw)
 {
 	data->raw = raw;
 	data->sample_flags |= PERF_SAMPLE_RAW;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0)
+#if SINCE_LINUX(6, 3)
 	/* What perf_sample_save_raw_data() does; its arguments changed within stable series. */
 	raw->size = raw->frag.size;
 	data->dyn_size += sizeof(u32) + raw->size;
@@ -206,7 +208,7 @@ static int fake_event_init(struct perf_event *event)
 	if (err)
 		return err;
 	last_config = event->attr.config;
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#if SINCE_LINUX(6, 13)
 	hrtimer_setup(&event->hw.hrtimer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 #else
 	hrtimer_init(&event->hw.hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
@@ -287,7 +289,7 @@ static int register_kind(int kind, const char *name)
 	pmus[kind] = (struct pmu)
 	{
 		.module = THIS_MODULE,
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)
+#if SINCE_LINUX(6, 2)
 		.task_ctx_nr = perf_hw_context,
 #else
 		.task_ctx_nr = perf_invalid_context,

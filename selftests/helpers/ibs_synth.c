@@ -12,6 +12,7 @@
  *	round				compress 81|83
  *	random COUNT SEED		op and fetch samples with random registers
  *	workload COUNT			op samples as of a program that runs this one's own code
+ *	scattered COUNT			the same, but all over 64 MiB of code without symbols
  */
 #include <err.h>
 #include <stdio.h>
@@ -91,7 +92,7 @@ static void make_op(u64 *regs, u64 *seed)
 	}
 }
 
-static void add_workload(u64 count)
+static void add_workload(u64 count, bool scattered)
 {
 	u64 *sites __autofree = xcalloc(SITES, sizeof(*sites)), regs[IBS_REGISTERS] = {}, seed = 1;
 	struct code code = { .sink.take = take_code };
@@ -108,6 +109,8 @@ static void add_workload(u64 count)
 		u64 time = now.time + 20000 * (round * BATCH + i % BATCH) + cpu;
 
 		regs[REG_OP_RIP] = sites[skewed(&seed, SITES)];
+		if (scattered)
+			regs[REG_OP_RIP] = 0x400000 + random_below(&seed, 64 * MiB);
 		make_op(regs, &seed);
 		recording_sample(&recording, IBS_OP,
 				 (struct stamp){ time, getpid(), getpid(), cpu }, period, regs);
@@ -156,8 +159,8 @@ static void run_line(const char *verb, const u64 *n, const char *path)
 		recording.compression = n[0];
 	} else if (!strcmp(verb, "random")) {
 		add_random(n[0], n[1]);
-	} else if (!strcmp(verb, "workload")) {
-		add_workload(n[0]);
+	} else if (!strcmp(verb, "workload") || !strcmp(verb, "scattered")) {
+		add_workload(n[0], verb[0] == 's');
 	} else {
 		errx(2, "unknown verb '%s'", verb);
 	}

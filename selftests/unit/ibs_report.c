@@ -36,7 +36,7 @@ TEST(percentiles_are_those_of_the_sorted_samples)
 	}
 }
 
-static void add_up(void *total, const struct spot *spots, size_t count)
+static void add_up(void *total, struct spot *spots, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		*(u64 *)total += spots[i].cost.misses;

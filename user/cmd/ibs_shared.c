@@ -20,10 +20,10 @@ int ibs_set_sort(const struct cli_option *option, const char *text)
 
 		if (index < 0)
 			return -1;
+		if (index >= PLACES && metrics++)
+			return fail_usage("--sort: '%s' names two measures; choose one", text);
 		if (index < PLACES)
 			places |= 1 << index;
-		else if (metrics++)
-			return fail_usage("--sort: '%s' names two measures; choose one", text);
 		else
 			ranking->metric = index - PLACES;
 	}
@@ -55,5 +55,6 @@ static bool is_same_file(const char *path, const char *other)
 
 bool ibs_is_output(const struct output_options *output, const char *path)
 {
-	return is_same_file(path, output->path) || is_same_file(path, output->plot);
+	return is_same_file(path, output->path) || is_same_file(path, output->plot) ||
+	       is_same_file(path, output->html);
 }

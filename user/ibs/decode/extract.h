@@ -36,24 +36,34 @@ static inline u64 only_if(bool valid, u64 fields)
 	return ~fields | -(u64)valid;
 }
 
-/* Unrolled over a constant table, this compiles to shifts and masks. */
-static inline __attribute__((always_inline)) void extract_fields(struct ibs_decoded *decoded,
-								 const u64 *regs,
-								 const struct ibs_field *fields,
-								 unsigned int count)
+static inline bool are_neighbours(const struct ibs_field *field, const struct ibs_field *next)
 {
+	return next->type == FIELD_FLAG && next->width && next->reg == field->reg &&
+	       next->shift == field->shift + 1;
+}
+
+/* Unrolled over a constant table, this compiles to a shift and a mask for each run of flags. */
+static __always_inline void extract_fields(struct ibs_decoded *decoded, const u64 *restrict regs,
+					   const struct ibs_field *fields, unsigned int count)
+{
+	unsigned int before = 0;
 	u64 flags = 0;
 
 #pragma GCC unroll 64
 	for (unsigned int i = 0; i < count; i++) {
 		const struct ibs_field *field = &fields[i];
-		u64 value = field->width ? bits_at(regs[field->reg], field->shift, field->width) :
-					   0;
+		u64 reg = regs[field->reg];
 
-		if (field->type == FIELD_FLAG)
-			flags |= value << i;
-		else if (i < IBS_NUMBERS)
-			decoded->numbers[i] = value;
+		if (field->type != FIELD_FLAG && i < IBS_NUMBERS) {
+			decoded->numbers[i] = field->width ?
+						      bits_at(reg, field->shift, field->width) :
+						      0;
+		} else if (i + 1 < count && are_neighbours(field, field + 1)) {
+			before++;
+		} else if (field->width) {
+			flags |= bits_at(reg, field->shift - before, before + 1) << (i - before);
+			before = 0;
+		}
 	}
 	decoded->flags = flags;
 }

@@ -21,27 +21,31 @@ u32 ibs_payload_size(enum ibs_kind kind, u32 caps)
 
 void ibs_unpack(struct ibs_raw *raw, enum ibs_kind kind, const void *payload, u32 size)
 {
-	unsigned int expected, present = 0;
-	size_t offset = sizeof(raw->caps);
+	unsigned int expected, reg = 0;
+	const u8 *at = payload;
 
-	raw->kind = kind;
-	raw->caps = 0;
-	if (size >= offset)
-		memcpy(&raw->caps, payload, sizeof(raw->caps));
+	*raw = (struct ibs_raw){ .kind = kind };
+	if (size < sizeof(raw->caps))
+		return;
+	memcpy(&raw->caps, payload, sizeof(raw->caps));
+	at += sizeof(raw->caps);
+	size -= sizeof(raw->caps);
 	expected = registers_of(kind, raw->caps);
 
-#pragma GCC unroll 9
-	for (unsigned int reg = 0; reg < IBS_REGISTERS; reg++) {
-		u64 value = 0;
-
-		if (expected >> reg & 1 && offset + sizeof(value) <= size) {
-			memcpy(&value, (const u8 *)payload + offset, sizeof(value));
-			offset += sizeof(value);
-			present |= 1 << reg;
-		}
-		raw->regs[reg] = value;
+	/* Nearly all samples come this way. */
+	if (kind == IBS_OP && size >= REG_OP_TARGET * sizeof(u64)) {
+		reg = REG_OP_TARGET;
+		memcpy(raw->regs, at, reg * sizeof(u64));
+		raw->present = BIT_ULL(reg) - 1;
 	}
-	raw->present = present;
+	for (size_t offset = reg * sizeof(u64); expected >> reg && offset + sizeof(u64) <= size;
+	     reg++) {
+		if (expected >> reg & 1) {
+			memcpy(&raw->regs[reg], at + offset, sizeof(u64));
+			offset += sizeof(u64);
+			raw->present |= 1 << reg;
+		}
+	}
 }
 
 bool ibs_payload_fits(enum ibs_kind kind, const void *payload, u32 size)

@@ -194,7 +194,7 @@ static void write_pmus(const struct perf_header *header, u64 feature, struct pac
 
 void header_write_feature(const struct perf_header *header, u64 feature, struct packet *packet)
 {
-	const char *texts[] = {
+	const char *const texts[] = {
 		[FEATURE_HOSTNAME] = header->hostname,
 		[FEATURE_RELEASE] = header->release,
 		[FEATURE_ARCH] = "x86_64",

@@ -22,42 +22,7 @@ static bool is_kernel(u64 address)
 	return address >> 63;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-	const struct spot *a = *(const struct spot *const *)left;
-	const struct spot *b = *(const struct spot *const *)right;
-
-	if (a->owner != b->owner)
-		return a->owner < b->owner ? -1 : 1;
-	return (a->address > b->address) - (a->address < b->address);
-}
-
-/* Binary by binary, so that each is opened once. */
-static void spill_addresses(void *context, const struct spot *spots, size_t count)
-{
-	const struct spot **sorted __autofree = xcalloc(count, sizeof(*sorted));
-	struct code_costs *code = context;
-
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = &spots[i];
-	qsort(sorted, count, sizeof(*sorted), compare_addresses);
-	for (size_t i = 0; i < count; i++) {
-		const struct spot *spot = sorted[i];
-		struct location at = binaries_locate(code->binaries, spot->owner, spot->address,
-						     code->wants_lines);
-		u64 line = at.file ? index_hash(at.line, at.file, strlen(at.file)) : spot->address;
-
-		tally_add(&code->functions, spot->owner,
-			  at.function ? at.function_start : UINT64_MAX, spot->address, &spot->cost);
-		/* An inlined line is one row for each function that it is part of. */
-		if (code->wants_lines)
-			tally_add(&code->lines, spot->owner,
-				  at.file ? line ^ at.function_start : line, spot->address,
-				  &spot->cost);
-	}
-}
-
-static void spill_cache_lines(void *context, const struct spot *spots, size_t count)
+static void spill_cache_lines(void *context, struct spot *spots, size_t count)
 {
 	for (const struct spot *spot = spots; spot != spots + count; spot++)
 		tally_add(context, spot->owner, spot->address / DATA_PAGE_SIZE,
@@ -72,18 +37,11 @@ void hotspots_init(struct hotspots *hotspots, const struct ranking *ranking,
 		.spaces = spaces,
 		.cache_lines = { .spill = spill_cache_lines, .context = &hotspots->pages },
 	};
-	for (int kind = 0; kind < IBS_KINDS; kind++) {
-		struct code_costs *code = &hotspots->code[kind];
-
-		code->binaries = binaries;
-		code->has_branches = kind == IBS_OP;
-		code->wants_lines = kind == IBS_OP && ranking->places & 1 << PLACE_LINE;
-		code->addresses = (struct tally){ .spill = spill_addresses, .context = code };
-	}
+	code_costs_init(&hotspots->code[IBS_OP], binaries, ranking->places & 1 << PLACE_LINE);
+	code_costs_init(&hotspots->code[IBS_FETCH], binaries, false);
 }
 
-/* Returns whether the sample counts at all: most neither miss nor are what is asked for. */
-static bool weigh(struct cost *cost, enum ibs_metric metric, u64 period)
+static void weigh(struct cost *cost, enum ibs_metric metric, u64 period)
 {
 	const u64 metrics[] = {
 		[METRIC_LATENCY] = cost->latency,
@@ -93,10 +51,7 @@ static bool weigh(struct cost *cost, enum ibs_metric metric, u64 period)
 		[METRIC_SAMPLES] = 1,
 	};
 
-	if (!(cost->misses | cost->tlb_misses | cost->mispredicts | metrics[metric]))
-		return false;
 	cost->weight = (double)metrics[metric] * period;
-	return true;
 }
 
 /* An @address of 0 is one that the sample does not have. */
@@ -106,7 +61,6 @@ static void add_code(struct hotspots *hotspots, struct code_costs *code, u32 pid
 	const struct mapping *mapping;
 	u32 binary = BINARY_NONE;
 
-	code->weight += cost->weight;
 	if (is_kernel(address)) {
 		binary = BINARY_KERNEL;
 	} else if (address) {
@@ -116,22 +70,26 @@ static void add_code(struct hotspots *hotspots, struct code_costs *code, u32 pid
 			address += mapping->offset - mapping->start;
 		}
 	}
-	tally_add(&code->addresses, binary, address, address, cost);
+	code_costs_add(code, binary, address, cost);
 }
 
 void hotspots_add_op(struct hotspots *hotspots, u32 pid, const struct ibs_decoded *op, u64 period)
 {
 	bool missed = op->known & OP(MISS_LATENCY);
 	u64 data = op->numbers[OP_LINEAR_ADDRESS];
-	struct cost cost = {
+	struct cost cost;
+
+	/* Most ops cost nothing. */
+	if (!missed && !(op->flags & (OP(L1_TLB_MISS) | OP(MISPREDICTED))) &&
+	    hotspots->ranking.metric != METRIC_SAMPLES)
+		return;
+	cost = (struct cost){
 		.misses = missed,
 		.latency = missed ? op->numbers[OP_MISS_LATENCY] : 0,
 		.tlb_misses = !!(op->flags & OP(L1_TLB_MISS)),
 		.mispredicts = !!(op->flags & OP(MISPREDICTED)),
 	};
-
-	if (!weigh(&cost, hotspots->ranking.metric, period))
-		return;
+	weigh(&cost, hotspots->ranking.metric, period);
 	add_code(hotspots, &hotspots->code[IBS_OP], pid,
 		 op->known & OP(RIP) ? op->numbers[OP_RIP] : 0, &cost);
 	if (op->known & OP(LINEAR_ADDRESS)) {
@@ -152,7 +110,8 @@ void hotspots_add_fetch(struct hotspots *hotspots, u32 pid, const struct ibs_dec
 		.tlb_misses = !!(fetch->flags & FETCH(L1_TLB_MISS)),
 	};
 
-	if (!(fetch->flags & FETCH(KILLED)) && weigh(&cost, hotspots->ranking.metric, period))
+	weigh(&cost, hotspots->ranking.metric, period);
+	if (!(fetch->flags & FETCH(KILLED)) && (cost.weight || cost.misses || cost.tlb_misses))
 		add_code(hotspots, &hotspots->code[IBS_FETCH], pid,
 			 fetch->numbers[FETCH_LINEAR_ADDRESS], &cost);
 }
@@ -171,14 +130,15 @@ static size_t rank(struct tally *tally, u64 top, double total, const struct tabl
 	return count;
 }
 
-static void report_functions(struct code_costs *code, const char *name, u64 top,
-			     struct result *result)
+static void report_functions(struct hotspots *hotspots, enum ibs_kind kind, struct result *result)
 {
 	static const char *const columns[] = {
 		"function", "binary", COST_COLUMNS, "mispredicts", NULL,
 	};
+	const char *name = kind == IBS_OP ? "functions" : "fetch_functions";
 	struct table *table = result_table(result, name, columns);
-	size_t count = rank(&code->functions, top, code->weight, table, result);
+	struct code_costs *code = &hotspots->code[kind];
+	size_t count = rank(&code->functions, hotspots->ranking.top, code->weight, table, result);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct spot *spot = &code->functions.spots[i];
@@ -188,7 +148,7 @@ static void report_functions(struct code_costs *code, const char *name, u64 top,
 
 		table_add(table, v_text(function), v_text(at.binary),
 			  COST_VALUES(&spot->cost, code->weight),
-			  v_if(code->has_branches, v_int(spot->cost.mispredicts)));
+			  v_if(kind == IBS_OP, v_int(spot->cost.mispredicts)));
 	}
 }
 
@@ -233,16 +193,14 @@ void hotspots_report(struct hotspots *hotspots, struct result *result)
 	const struct ranking *ranking = &hotspots->ranking;
 
 	if (ranking->places & (1 << PLACE_FUNCTION | 1 << PLACE_LINE))
-		for (struct code_costs *code = hotspots->code; code < hotspots->code + IBS_KINDS;
-		     code++)
-			spill_addresses(code, code->addresses.spots, code->addresses.count);
+		for (int kind = 0; kind < IBS_KINDS; kind++)
+			code_costs_resolve(&hotspots->code[kind], ranking->top);
 	spill_cache_lines(&hotspots->pages, hotspots->cache_lines.spots,
 			  hotspots->cache_lines.count);
 
 	if (ranking->places & 1 << PLACE_FUNCTION) {
-		report_functions(&hotspots->code[IBS_OP], "functions", ranking->top, result);
-		report_functions(&hotspots->code[IBS_FETCH], "fetch_functions", ranking->top,
-				 result);
+		report_functions(hotspots, IBS_OP, result);
+		report_functions(hotspots, IBS_FETCH, result);
 	}
 	if (ranking->places & 1 << PLACE_LINE)
 		report_lines(&hotspots->code[IBS_OP], ranking->top, result);
@@ -254,11 +212,8 @@ void hotspots_report(struct hotspots *hotspots, struct result *result)
 
 void hotspots_release(struct hotspots *hotspots)
 {
-	for (int kind = 0; kind < IBS_KINDS; kind++) {
-		tally_release(&hotspots->code[kind].addresses);
-		tally_release(&hotspots->code[kind].functions);
-		tally_release(&hotspots->code[kind].lines);
-	}
+	for (int kind = 0; kind < IBS_KINDS; kind++)
+		code_costs_release(&hotspots->code[kind]);
 	tally_release(&hotspots->cache_lines);
 	tally_release(&hotspots->pages);
 }

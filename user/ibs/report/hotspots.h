@@ -3,9 +3,8 @@
 #ifndef KPU_IBS_REPORT_HOTSPOTS_H
 #define KPU_IBS_REPORT_HOTSPOTS_H
 
+#include "ibs/report/code.h"
 #include "ibs/report/spaces.h"
-#include "ibs/report/tally.h"
-#include "ibs/symbols/binaries.h"
 
 enum ibs_metric {
 	METRIC_LATENCY,
@@ -32,17 +31,6 @@ struct ranking {
 	enum ibs_metric metric;
 	unsigned int places; /* a bit for each */
 	u64 top;
-};
-
-/* Addresses are counted as they come, and looked up only once each. */
-struct code_costs {
-	struct binaries *binaries;
-	bool has_branches;
-	bool wants_lines;
-	struct tally addresses;
-	struct tally functions;
-	struct tally lines;
-	double weight;
 };
 
 struct hotspots {

@@ -5,15 +5,32 @@
 #include "result/stats.h"
 #include "util/random.h"
 
+#define POSITION_MASK (2 * TALLY_MAX - 1)
+
+static inline u64 hash_of(u32 owner, u64 key)
+{
+	return (key + owner * 0xbf58476d1ce4e5b9) * 0x9e3779b97f4a7c15;
+}
+
+static inline u32 tag_of(u32 owner, u64 key)
+{
+	return hash_of(owner, key) >> 8 & ~POSITION_MASK;
+}
+
+static inline struct spot *spot_in(const struct tally *tally, u32 slot)
+{
+	return &tally->spots[(slot & POSITION_MASK) - 1];
+}
+
 static inline u32 *slot_of(const struct tally *tally, u32 owner, u64 key)
 {
-	size_t mask = tally->slot_count - 1;
-	size_t i = (key + owner * 0xbf58476d1ce4e5b9) * 0x9e3779b97f4a7c15 >> 40 & mask;
+	size_t mask = tally->slot_count - 1, i = hash_of(owner, key) >> 44 & mask;
 
 	for (; tally->slots[i]; i = (i + 1) & mask) {
-		const struct spot *spot = &tally->spots[tally->slots[i] - 1];
+		const struct spot *spot = spot_in(tally, tally->slots[i]);
 
-		if (spot->key == key && spot->owner == owner)
+		if ((tally->slots[i] & ~POSITION_MASK) == tag_of(owner, key) && spot->key == key &&
+		    spot->owner == owner)
 			break;
 	}
 	return &tally->slots[i];
@@ -22,8 +39,11 @@ static inline u32 *slot_of(const struct tally *tally, u32 owner, u64 key)
 static void fill_slots(struct tally *tally)
 {
 	memset(tally->slots, 0, tally->slot_count * sizeof(*tally->slots));
-	for (size_t i = 0; i < tally->count; i++)
-		*slot_of(tally, tally->spots[i].owner, tally->spots[i].key) = i + 1;
+	for (size_t i = 0; i < tally->count; i++) {
+		const struct spot *spot = &tally->spots[i];
+
+		*slot_of(tally, spot->owner, spot->key) = tag_of(spot->owner, spot->key) | (i + 1);
+	}
 }
 
 /* Moves the spots heavier than @limit to the front, and returns how many there are. */
@@ -83,15 +103,22 @@ void tally_add(struct tally *tally, u32 owner, u64 key, u64 address, const struc
 	slot = slot_of(tally, owner, key);
 	if (!*slot) {
 		tally->spots[tally->count++] = (struct spot){ key, address, owner, *cost };
-		*slot = tally->count;
+		*slot = tag_of(owner, key) | tally->count;
 		return;
 	}
-	total = &tally->spots[*slot - 1].cost;
+	total = &spot_in(tally, *slot)->cost;
 	total->weight += cost->weight;
 	total->misses += cost->misses;
 	total->latency += cost->latency;
 	total->tlb_misses += cost->tlb_misses;
 	total->mispredicts += cost->mispredicts;
+}
+
+double tally_weight(const struct tally *tally, u32 owner, u64 key)
+{
+	u32 slot = tally->slots ? *slot_of(tally, owner, key) : 0;
+
+	return slot ? spot_in(tally, slot)->cost.weight : 0;
 }
 
 static int compare_spots(const void *left, const void *right)

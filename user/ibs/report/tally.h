@@ -29,16 +29,18 @@ struct spot {
 struct tally {
 	struct spot *spots;
 	size_t count;
-	u32 *slots; /* position + 1, or 0 */
+	u32 *slots; /* 0, or position + 1 below some bits of the hash, which spare most look-ups a miss */
 	size_t slot_count;
 	double error;
 	/* If set, gets the spots that go, so that a coarser tally stays exact. */
-	void (*spill)(void *context, const struct spot *spots, size_t count);
+	void (*spill)(void *context, struct spot *spots, size_t count);
 	void *context;
 };
 
 void tally_add(struct tally *tally, u32 owner, u64 key, u64 address, const struct cost *cost);
-/* Puts the @top heaviest first, and returns how many that is. Nothing can be added after this. */
+/* 0 for a place that is not there. */
+double tally_weight(const struct tally *tally, u32 owner, u64 key);
+/* Puts the @top heaviest first, and returns how many that is. It can only be read after this. */
 size_t tally_rank(struct tally *tally, size_t top);
 void tally_release(struct tally *tally);
 
