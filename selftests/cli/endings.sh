@@ -29,7 +29,7 @@ into_closed_pipe() {
 survives_sigint() {
 	for delay in 0.003 0.02 0.2; do
 		rm -rf "$tmp/dir" && mkdir "$tmp/dir" && echo '{"schema": "old"}' >"$tmp/dir/file"
-		run timeout --preserve-status --kill-after=60 --signal=INT $delay \
+		run timeout --preserve-status --kill-after=60 --signal=INT "$delay" \
 			"$@" --json -o "$tmp/dir/file"
 		echo "after $delay s: status $status, files: $(ls -A "$tmp/dir")"
 		[ "$status" -eq 130 ] || [ "$status" -eq 0 ] || return
