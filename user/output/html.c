@@ -22,7 +22,8 @@ static const char head[] =
 	"th, td { padding: .2em .7em; text-align: left; vertical-align: top;\n"
 	"  border-bottom: 1px solid #8883; }\n"
 	"thead th { border-bottom-color: #888; }\n"
-	".number { text-align: right; white-space: nowrap; }\n"
+	".word, .number { white-space: pre; }\n"
+	".number { text-align: right; }\n"
 	"svg { display: block; max-width: 100%; height: auto; margin: 1em 0; break-inside: avoid; }\n"
 	"</style>\n";
 
@@ -34,9 +35,9 @@ static void write_block_of_text(FILE *out, const char *tag, const char *text)
 
 static void write_cell(FILE *out, const char *tag, enum show show, const char *text)
 {
-	bool number = show != SHOW_TEXT && show != SHOW_PROSE;
+	const char *class = show == SHOW_TEXT ? "word" : show == SHOW_PROSE ? "prose" : "number";
 
-	fprintf(out, "<%s%s>", tag, number ? " class=\"number\"" : "");
+	fprintf(out, "<%s class=\"%s\">", tag, class);
 	markup_text(out, text);
 	fprintf(out, "</%s>", tag);
 }

@@ -19,9 +19,11 @@
 #define GLYPH_WIDTH 7
 #define NAME_COLUMNS 36
 #define SWATCH_WIDTH 24
+#define Y_TICKS 7
 #define MARK_ROWS 6
 #define DOTS_MAX 100
 
+#define PAPER "#ffffff"
 #define INK "#24292f"
 #define FAINT "#e4e7eb"
 #define MUTED "#57606a"
@@ -39,6 +41,13 @@ struct figure {
 	int left; /* these three bound the plot area */
 	int top;
 	int bottom;
+};
+
+struct placed_mark {
+	double x;
+	double label_x;
+	int top; /* 0 if its label found no room */
+	struct label label;
 };
 
 static const char *colour_of(const struct figure *figure, const struct series *series)
@@ -88,7 +97,7 @@ static void put_line(FILE *out, double x, double y, double to_x, double to_y, co
 static int left_margin(const struct figure *figure)
 {
 	const struct chart *chart = figure->chart;
-	struct ticks ticks = scale_ticks(&figure->y, 6);
+	struct ticks ticks = scale_ticks(&figure->y, Y_TICKS);
 	int columns = 4;
 
 	if (chart->kind == CHART_SPANS) {
@@ -125,48 +134,61 @@ static void draw_legend(struct figure *figure)
 
 static int by_x(const void *a, const void *b)
 {
-	const struct mark *first = a, *second = b;
+	const struct placed_mark *first = a, *second = b;
 
 	return (first->x > second->x) - (first->x < second->x);
 }
 
-/* Each label takes the first row with room for it. Gives the y at which each line starts. */
-static void draw_mark_labels(struct figure *figure, const struct mark *marks, int *line_tops)
+/* Each label takes the first row with room for it, and is left out if there is none. */
+static struct placed_mark *place_marks(struct figure *figure)
 {
+	size_t count = figure->chart->mark_count;
+	struct placed_mark *marks = xcalloc(count, sizeof(*marks));
 	double row_ends[MARK_ROWS] = {};
 	int rows = 0;
 
-	for (size_t i = 0; i < figure->chart->mark_count; i++) {
-		struct label label = label_fit(marks[i].label, NAME_COLUMNS);
-		double width = label.width * GLYPH_WIDTH;
-		double x = fmin(x_of(figure, marks[i].x) + 4, WIDTH - 4 - width);
+	for (size_t i = 0; i < count; i++) {
+		marks[i].x = x_of(figure, figure->chart->marks[i].x);
+		marks[i].label = label_fit(figure->chart->marks[i].label, NAME_COLUMNS);
+	}
+	qsort(marks, count, sizeof(*marks), by_x);
+	for (struct placed_mark *mark = marks; mark < marks + count; mark++) {
+		double width = mark->label.width * GLYPH_WIDTH;
 		int row = 0;
 
-		while (row < MARK_ROWS && row_ends[row] > x)
+		mark->label_x = mark->x + (mark->x + width + 8 < WIDTH ? 4 : -4 - width);
+		while (row < MARK_ROWS && row_ends[row] > mark->label_x)
 			row++;
 		if (row == MARK_ROWS)
 			continue;
-		row_ends[row] = x + width + GLYPH_WIDTH;
+		row_ends[row] = mark->label_x + width + GLYPH_WIDTH;
 		rows = max(rows, row + 1);
-		line_tops[i] = figure->top + row * LINE_HEIGHT;
-		put_text(figure->out, x, line_tops[i] + 11, "", label.text);
-		/* A label that had to move left lies across its line. */
-		if (x < x_of(figure, marks[i].x))
-			line_tops[i] += LINE_HEIGHT - 3;
+		mark->top = figure->top + row * LINE_HEIGHT;
 	}
 	figure->top += rows * LINE_HEIGHT;
+	return marks;
 }
 
-static void draw_mark_lines(const struct figure *figure, const struct mark *marks,
-			    const int *line_tops)
+/* The labels come last, on white, since the line of one may cross another. */
+static void draw_marks(const struct figure *figure, const struct placed_mark *marks)
 {
-	fputs("<g stroke-dasharray=\"4 3\">\n", figure->out);
-	for (size_t i = 0; i < figure->chart->mark_count; i++) {
-		double x = x_of(figure, marks[i].x);
+	const struct placed_mark *end = marks + figure->chart->mark_count;
 
-		put_line(figure->out, x, line_tops[i] ?: figure->top, x, figure->bottom, MUTED);
-	}
+	fputs("<g stroke-dasharray=\"4 3\">\n", figure->out);
+	for (const struct placed_mark *mark = marks; mark < end; mark++)
+		put_line(figure->out, mark->x, mark->top ?: figure->top, mark->x, figure->bottom,
+			 MUTED);
 	fputs("</g>\n", figure->out);
+	for (const struct placed_mark *mark = marks; mark < end; mark++) {
+		double width = mark->label.width * GLYPH_WIDTH;
+		bool before = mark->label_x < mark->x;
+
+		if (!mark->top)
+			continue;
+		put_rect(figure->out, mark->label_x, mark->top, width, LINE_HEIGHT - 3, PAPER);
+		put_text(figure->out, mark->label_x + (before ? width : 0), mark->top + 11,
+			 before ? "text-anchor=\"end\"" : "", mark->label.text);
+	}
 }
 
 static void draw_x_axis(const struct figure *figure)
@@ -193,7 +215,7 @@ static void draw_x_axis(const struct figure *figure)
 
 static void draw_y_axis(const struct figure *figure)
 {
-	struct ticks ticks = scale_ticks(&figure->y, 6);
+	struct ticks ticks = scale_ticks(&figure->y, Y_TICKS);
 
 	for (size_t i = 0; i < ticks.count; i++) {
 		double y = y_at(figure, ticks.at[i].share);
@@ -292,16 +314,11 @@ static void draw_plot(struct figure *figure)
 		[CHART_SPANS] = draw_spans,
 	};
 	const struct chart *chart = figure->chart;
-	struct mark *marks __autofree = xcalloc(chart->mark_count, sizeof(*marks));
-	int *line_tops __autofree = xcalloc(chart->mark_count, sizeof(*line_tops));
-
-	for (size_t i = 0; i < chart->mark_count; i++)
-		marks[i] = chart->marks[i];
-	qsort(marks, chart->mark_count, sizeof(*marks), by_x);
+	struct placed_mark *marks __autofree = NULL;
 
 	figure->left = left_margin(figure);
 	draw_legend(figure);
-	draw_mark_labels(figure, marks, line_tops);
+	marks = place_marks(figure);
 	if (chart->kind == CHART_SPANS) {
 		figure->bottom = figure->top + chart->lane_count * LANE_HEIGHT;
 		draw_lane_names(figure);
@@ -310,7 +327,7 @@ static void draw_plot(struct figure *figure)
 		draw_y_axis(figure);
 	}
 	draw_x_axis(figure);
-	draw_mark_lines(figure, marks, line_tops);
+	draw_marks(figure, marks);
 	for_each_series(series, chart)
 		draw_series[chart->kind](figure, series);
 }
@@ -352,7 +369,7 @@ static void write_charts(FILE *out, const struct chart *const *charts, size_t co
 	fprintf(out, "height=\"%d\" viewBox=\"0 0 %d %d\" ", height, WIDTH, height);
 	fputs("font-family=\"sans-serif\" font-size=\"12\" fill=\"" INK "\">\n", out);
 	markup_element(out, "title", charts[0]->title);
-	put_rect(out, 0, 0, WIDTH, height, "#ffffff");
+	put_rect(out, 0, 0, WIDTH, height, PAPER);
 	fprintf(out, "%s</svg>\n", (char *)xcheck(body));
 }
 
