@@ -12,6 +12,8 @@
 #define GATED_BYTES (2 * MiB)
 #define GATED_ROUNDS 5
 #define LARGE_ROUNDS 3
+#define SPIKE_RATIO 1.4
+#define REPAIR_TRIES 16
 /* Fewer than any second-level TLB holds, and more than any prefetcher follows. */
 #define WINDOW_PAGES 192
 #define CONTROL_BYTES (24 * KiB)
@@ -83,6 +85,32 @@ static int measure_gated(void *context)
 	return sweep(run, true);
 }
 
+/* A point that is much slower than a larger one was disturbed every time: try it again. */
+static int repair(struct cache_run *run, size_t side)
+{
+	const struct latency_curve *curve = &run->on[side].curve;
+	int tries = run->chaser.emulated ? 0 : REPAIR_TRIES;
+	double least = INFINITY;
+
+	for (size_t point = curve->count; point-- && curve->sizes[point] > GATED_BYTES;) {
+		for (; tries && curve->at[point].cycles > SPIKE_RATIO * least; tries--)
+			if (measure_point(run, side, point, tries))
+				return -1;
+		least = fmin(least, curve->at[point].cycles);
+	}
+	return 0;
+}
+
+static int measure_large(struct cache_run *run)
+{
+	if (sweep(run, false))
+		return -1;
+	for (size_t side = 0; side < run->chaser.side_count; side++)
+		if (repair(run, side))
+			return -1;
+	return 0;
+}
+
 static int measure_flushed(struct cache_run *run)
 {
 	for (int round = 0; round < FLUSHED_ROUNDS; round++) {
@@ -123,7 +151,7 @@ int cache_measure(struct result *result, const struct cache_request *request)
 	err = chaser_open(&run->chaser, result, request->side, request->cpu) ||
 	      map_memory(run, request->node) ||
 	      chaser_run(&run->chaser, request->timeout_ns, measure_gated, run) ||
-	      sweep(run, false) || measure_flushed(run);
+	      measure_large(run) || measure_flushed(run);
 	if (!err)
 		cache_report(result, run);
 	ring_memory_unmap(&run->memory);

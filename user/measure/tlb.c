@@ -18,7 +18,7 @@
 #define ROUNDS 12
 /* Long rings take most of the time and give no exact answer, so they sit out most rounds. */
 #define LONG_ENTRIES 512
-#define LONG_EVERY 4
+#define LONG_EVERY 3
 
 static void choose_sizes(struct latency_curve *curve, size_t most)
 {
