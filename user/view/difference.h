@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KPU_VIEW_DIFFERENCE_H
+#define KPU_VIEW_DIFFERENCE_H
+
+#include "view/doc.h"
+
+extern const struct view view_difference;
+
+#endif
