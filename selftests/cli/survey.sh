@@ -1,0 +1,40 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+
+. "$(dirname "$0")/../lib/tap.sh"
+
+run as_user kprobe-uarch survey --timeout 0.2 --json --html "$tmp/page.html" --plot "$tmp/all.svg"
+check_status "a survey needs no privilege" 0
+cp "$out" "$tmp/survey.json"
+check_json "every part is accounted for" '.tables.parts |
+	map(.name) == ["rob", "cache", "tlb", "asm", "pages", "flush", "compare", "ibs", "pcm"] and
+	all(.status == "ok" or (.status == "unsupported" and (.reason | length) > 0))'
+check_json "the parts keep their tables" '.tables |
+	all(.rob_structures, .cache_levels, .tlb_levels, .pages_measurements; length > 0)'
+check_json "each finding belongs to a part" '(.tables.findings | map(.finding)) == .findings'
+
+run kprobe-uarch report "$tmp/survey.json"
+check "the text fits a screen" test "$(wc -l <"$out")" -le 60 -a "$(wc -L <"$out")" -le 100
+check "the page has the tables that the screen leaves out" grep -q 'OS claims</th>' "$tmp/page.html"
+check "the page has the plots" test "$(grep -c '<svg' "$tmp/page.html")" -ge 4
+check_equal "the page needs nothing else" "" "$(grep -E '<script|<link|src=|href=' "$tmp/page.html")"
+
+run kprobe-uarch report "$tmp/survey.json" --part CACHE --json
+check_json "a part comes out as its command's own result" \
+	'.command == "cache" and .tables.levels[0].name == "L1d" and (.findings | length) > 0'
+run kprobe-uarch report "$tmp/survey.json" --part inspect
+check_error "a part that is not there" 2 "no part 'inspect'"
+
+cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+run kprobe-uarch survey --only TLB,rob --timeout 0 -C "$cpu" --json
+check_json "--only and --cpu reach the parts" \
+	".tables.parts | map([.name, .cpu]) == [[\"rob\", $cpu], [\"tlb\", $cpu]]"
+
+run env PATH=/nonexistent "$(command -v kprobe-uarch)" survey --only asm,flush --json
+check_status "a part that cannot run costs only itself" 0
+check_json "and says why" '.tables.parts | map(.status) == ["unsupported", "ok"]'
+run env PATH=/nonexistent "$(command -v kprobe-uarch)" survey --only asm
+check_error "a survey of nothing is not possible here" 4 'binutils'
+run kprobe-uarch survey --only cash
+check_error "an unknown part" 2 'cash'
+finish
