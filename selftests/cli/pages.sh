@@ -37,7 +37,7 @@ check_rows "a row has ordered numbers, or none" 'rows(true) | if .status == "ok"
 	then .min <= .median and .median <= .p99 and .p99 <= .max and .baseline >= 0
 	else [.total, .min, .median, .p99, .max, .mean, .baseline] | all(. == null) end'
 
-pages --size $((3 * base - 1)) -n 2
+pages --size $((3 * base - 1)) -n 2 --max-lines 2048
 check_rows "a size is rounded up, and every line is measured" --argjson base "$base" \
 	'.tables.mapping[0] as $map | rows(.metric == "ns") | $map.bytes == 3 * $base and
 	 .samples == $map.lines * (if .pass == "resident" then 2 else 1 end)'

@@ -21,55 +21,10 @@ extern const struct command cmd_events;
 extern const struct command cmd_doctor;
 
 const struct command *const commands[] = {
-#if __has_include("cmd/pages.c")
-	&cmd_pages,
-#endif
-#if __has_include("cmd/flush.c")
-	&cmd_flush,
-#endif
-#if __has_include("cmd/compare.c")
-	&cmd_compare,
-#endif
-#if __has_include("cmd/inspect.c")
-	&cmd_inspect,
-#endif
-#if __has_include("cmd/rob.c")
-	&cmd_rob,
-#endif
-#if __has_include("cmd/rob_sweep.c")
-	&cmd_rob_sweep,
-#endif
-#if __has_include("cmd/cache.c")
-	&cmd_cache,
-#endif
-#if __has_include("cmd/tlb.c")
-	&cmd_tlb,
-#endif
-#if __has_include("cmd/asm.c")
-	&cmd_asm,
-#endif
-#if __has_include("cmd/ibs.c")
-	&cmd_ibs,
-#endif
-#if __has_include("cmd/ibs_report.c")
-	&cmd_ibs_report,
-#endif
-#if __has_include("cmd/pcm.c")
-	&cmd_pcm,
-#endif
-#if __has_include("cmd/survey.c")
-	&cmd_survey,
-#endif
-#if __has_include("cmd/report.c")
-	&cmd_report,
-#endif
-#if __has_include("cmd/events.c")
-	&cmd_events,
-#endif
-#if __has_include("cmd/doctor.c")
-	&cmd_doctor,
-#endif
-	NULL,
+	&cmd_pages,	 &cmd_flush, &cmd_compare, &cmd_inspect, &cmd_rob,
+	&cmd_rob_sweep,	 &cmd_cache, &cmd_tlb,	   &cmd_asm,	 &cmd_ibs,
+	&cmd_ibs_report, &cmd_pcm,   &cmd_survey,  &cmd_report,	 &cmd_events,
+	&cmd_doctor,	 NULL,
 };
 
 static const struct command *find_named(const char *name)

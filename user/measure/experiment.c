@@ -33,14 +33,33 @@ void experiment_close(struct experiment *experiment)
 	event_list_release(&experiment->events);
 }
 
+/* The module's events count a whole CPU, and on POWER those have fewer counters to choose from. */
+static bool fits_kernel_side(struct experiment *experiment, const struct counters *group)
+{
+	struct side side = side_kernel(&experiment->sides.module, experiment->cpu, group);
+	struct batch *batch __autofree = xcalloc(1, sizeof(*batch));
+
+	/* A request that fails will do so again in the pass, and be reported there. */
+	side.run(&side, &(struct kpu_probe){ .op = KPU_OP_EMPTY }, 1, batch);
+	for (size_t i = 0; i < group->count; i++)
+		if (batch->counters[i].err == -EBUSY)
+			return false;
+	return true;
+}
+
 /* Takes every event that fits beside the others; errors[] says -EBUSY for those that wait. */
-static void fill_group(struct counters *group, const struct event_list *events, int *errors,
+static void fill_group(struct experiment *experiment, struct counters *group, int *errors,
 		       bool *settled)
 {
-	for (size_t i = 0; i < events->count; i++) {
+	for (size_t i = 0; i < experiment->events.count; i++) {
 		if (settled[i])
 			continue;
-		errors[i] = counters_add(group, &events->events[i]);
+		errors[i] = counters_add(group, &experiment->events.events[i]);
+		if (!errors[i] && group->count > 1 && experiment->sides.kernel &&
+		    !fits_kernel_side(experiment, group)) {
+			counters_drop_last(group);
+			errors[i] = -EBUSY;
+		}
 		/* What finds no room even alone never will. */
 		settled[i] = errors[i] != -EBUSY || !group->count;
 	}
@@ -92,7 +111,7 @@ int experiment_run(struct experiment *experiment, struct trial *trials, size_t c
 	do {
 		struct counters group = { .cpu = experiment->cpu };
 
-		fill_group(&group, events, errors, settled);
+		fill_group(experiment, &group, errors, settled);
 		if (!first && group.count)
 			err = renew_trials(trials, count);
 		if (!err && (first || group.count))

@@ -56,7 +56,7 @@ static u64 read_rusage(u64 config)
 	       (config != PERF_COUNT_SW_PAGE_FAULTS_MIN ? usage.ru_majflt : 0);
 }
 
-static void close_last(struct counters *group)
+void counters_drop_last(struct counters *group)
 {
 	struct counter *counter = &group->members[--group->count];
 
@@ -109,7 +109,7 @@ int counters_add(struct counters *group, const struct event *event)
 	}
 	if (group_runs(group))
 		return 0;
-	close_last(group);
+	counters_drop_last(group);
 	return -EBUSY;
 }
 
@@ -154,7 +154,7 @@ int counters_read(const struct counters *group, u64 values[KPU_MAX_EVENTS])
 void counters_close(struct counters *group)
 {
 	while (group->count)
-		close_last(group);
+		counters_drop_last(group);
 }
 
 const char *counter_read_method(const struct counter *counter)

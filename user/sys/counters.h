@@ -21,6 +21,7 @@ struct counters {
 
 /* Returns 0; -EBUSY if there is no room for @event beside the others; or another -errno. */
 int counters_add(struct counters *group, const struct event *event);
+void counters_drop_last(struct counters *group);
 /* A group starts disabled. */
 void counters_enable(const struct counters *group);
 void counters_disable(const struct counters *group);
