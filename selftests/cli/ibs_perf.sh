@@ -31,6 +31,10 @@ echo "random 10 1" | ibs_synth /dev/stdout AuthenticAMD,25,17,1 0xbff | cat >"$t
 check_equal "perf reads our pipe format" 10 \
 	"$(perf script -F cpu -i - <"$tmp/pipe.data" 2>/dev/null | wc -l)"
 
+check_equal "perf reads what we recorded in a guest, with the names of events and tasks" \
+	"22 ibs_load ibs_op//: 23 ibs_load ibs_fetch//:" \
+	"$(perf script -F comm,event -i "$(dirname "$0")/ibs_recorded.data" 2>/dev/null | sort | uniq -c | sort -n | xargs)"
+
 # recorded NAME OPTION...: perf writes $tmp/perf.data, or its standard output to it.
 recorded() {
 	name=$1

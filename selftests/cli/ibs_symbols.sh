@@ -15,6 +15,7 @@ int hot(int *p)
 {
 	return *p;
 }
+int __hot(int *p) __attribute__((alias("hot"))), a_longer_name(int *p) __attribute__((alias("hot")));
 int _Z3fooPi(int *p) { return p[2]; }
 int main(int argc, char **argv) { return hot(&argc); }
 END
@@ -101,6 +102,13 @@ printf '%s\n' "kernel 0xffffffff81000000" "$(miss 0xffffffff81000110)" "$(miss 0
 	"$(miss 0xffffffffc0000010)" >"$tmp/kernel"
 report --json --kallsyms "$tmp/kallsyms" <"$tmp/kernel"
 named "a kernel that has moved is followed, but not its modules" '"schedule", null'
+sed 's/$/ \r/' "$tmp/kallsyms" >"$tmp/pasted"
+report --json --kallsyms "$tmp/pasted" <"$tmp/kernel"
+named "its symbols may have been through a terminal" '"schedule", null'
+grep -v ' _text' "$tmp/kallsyms" >"$tmp/partial"
+report --json --kallsyms "$tmp/partial" <"$tmp/kernel"
+check_json "symbols that do not say where the kernel was are not used" \
+	'.notes | any(test("cannot be matched to .*partial"))'
 report <"$tmp/kernel"
 named "another machine's kernel does not get this one's names" null
 

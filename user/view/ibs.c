@@ -61,12 +61,12 @@ static void show_counts(struct doc *doc, const struct row *summary)
 		     row_number(summary, "other_samples"), row_number(summary, "lost"));
 	if (*cpu)
 		words_append(&where, "", "%s", cpu);
-	if (*generation)
-		words_append(&where, ", ", "IBS generation %s", generation);
 	if (*kernel)
 		words_append(&where, ", ", "Linux %s", kernel);
 	if (where)
 		doc_sentence(doc, "Recorded on %s.", where);
+	if (*generation)
+		doc_sentence(doc, "IBS generation: %s.", generation);
 }
 
 static void show_page_sizes(struct doc *doc, const struct result *result, const char *sampler)

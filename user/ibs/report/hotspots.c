@@ -24,9 +24,9 @@ static bool is_kernel(u64 address)
 
 static void spill_cache_lines(void *context, struct spot *spots, size_t count)
 {
-	for (const struct spot *spot = spots; spot != spots + count; spot++)
-		tally_add(context, spot->owner, spot->address / DATA_PAGE_SIZE,
-			  round_down(spot->address, DATA_PAGE_SIZE), &spot->cost);
+	for (size_t i = 0; i < count; i++)
+		tally_add(context, spots[i].owner, spots[i].address / DATA_PAGE_SIZE,
+			  round_down(spots[i].address, DATA_PAGE_SIZE), &spots[i].cost);
 }
 
 void hotspots_init(struct hotspots *hotspots, const struct ranking *ranking,

@@ -14,15 +14,14 @@ static u32 percentile(const struct latency *latency, const struct latency_summar
 
 struct latency_summary latency_summarize(const struct latency *latency)
 {
-	struct latency_summary summary = {};
+	struct latency_summary summary = { .max = latency->max };
 	double total = 0;
 
-	for (u32 cycles = 0; cycles < LATENCY_LIMIT; cycles++) {
+	for (u32 cycles = 0; cycles <= latency->max; cycles++) {
 		if (!latency->weights[cycles])
 			continue;
 		if (!summary.weight)
 			summary.min = cycles;
-		summary.max = cycles;
 		summary.weight += latency->weights[cycles];
 		total += (double)cycles * latency->weights[cycles];
 	}

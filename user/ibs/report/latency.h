@@ -11,6 +11,7 @@
 struct latency {
 	u64 *weights; /* by cycles */
 	u64 samples;
+	u16 max;
 };
 
 struct latency_summary {
@@ -30,6 +31,7 @@ static inline void latency_add(struct latency *latency, u16 cycles, u64 period)
 		latency->weights = xcalloc(LATENCY_LIMIT, sizeof(*latency->weights));
 	latency->weights[cycles] += period;
 	latency->samples++;
+	latency->max = max(latency->max, cycles);
 }
 
 /* For one that has samples. Percentiles are by nearest rank. */

@@ -82,7 +82,8 @@ void summary_report(const struct analysis *analysis, bool truncated)
 		  v_if(model->name, v_hex(model->caps)), v_text(header->cpuid),
 		  v_text(header->cpu_name), v_text(header->release));
 	note_contents(analysis, &total, truncated);
-	note_bias(analysis, &total);
+	if (analysis->live || model->name)
+		note_bias(analysis, &total);
 }
 
 static struct words percent(const struct row *row)
@@ -90,21 +91,31 @@ static struct words percent(const struct row *row)
 	return words_number(100 * row_number(row, "share"));
 }
 
-static void find_costliest(struct result *result, const char *metric)
+/* NULL if there is no row, or it is one of samples without an address. */
+static char *place_of(const struct row *row)
 {
-	const struct row *row = row_first(result_find(result, "lines")) ?:
-					row_first(result_find(result, "functions"));
 	const char *file = row_text(row, "file"), *function = row_text(row, "function");
-	char *place __autofree = NULL;
+	const char *binary = row_text(row, "binary");
+	struct value address = row_value(row, "address");
+	char *place = NULL;
 
 	if (*file)
 		words_append(&place, "", "%s:%.0f", basename(file), row_number(row, "line"));
-	if (*function)
-		words_append(&place, " in ", "%s", function);
+	else if (address.type == VALUE_HEX)
+		words_append(&place, "", "The instruction at 0x%" PRIx64, address.bits);
+	if (*function || *binary)
+		words_append(&place, " in ", "%s", *function ? function : basename(binary));
+	return place;
+}
+
+static void find_costliest(struct result *result, const char *metric)
+{
+	const struct row *line = row_first(result_find(result, "lines"));
+	const struct row *row = line ?: row_first(result_find(result, "functions"));
+	char *place __autofree = place_of(row);
+
 	if (!place)
 		return;
-	if (!*file && row_value(row, "address").type == VALUE_HEX)
-		words_append(&place, " at ", "0x%" PRIx64, row_value(row, "address").bits);
 	if (strcmp(metric, "latency"))
 		result_finding(result, "%s has %s%% of the %s.", place, percent(row).text, metric);
 	else

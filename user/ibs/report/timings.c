@@ -87,7 +87,7 @@ static void report_histogram(struct table *table, const struct latency *latency,
 			     const char *sampler, const char *source, struct value remote,
 			     double total)
 {
-	for (u32 start = 0; start < LATENCY_LIMIT; start = bin_end(start)) {
+	for (u32 start = 0; start <= latency->max; start = bin_end(start)) {
 		double weight = 0;
 
 		for (u32 cycles = start; cycles < bin_end(start); cycles++)

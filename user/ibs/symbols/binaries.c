@@ -75,8 +75,10 @@ static enum binary_state load_kernel(struct binaries *binaries)
 		return BINARY_MISSING;
 	anchor = kernel->anchor ? kallsyms_address(&kernel->kallsyms, kernel->anchor) : 0;
 	/* Without an anchor, there is no telling where the running kernel was at the time. */
-	if (!anchor || !kernel->anchor_address)
+	if (!kernel->anchor_address)
 		return given ? BINARY_USABLE : BINARY_DIFFERENT;
+	if (!anchor)
+		return BINARY_DIFFERENT;
 	kernel->shift = anchor - kernel->anchor_address;
 	kernel->text_start = anchor;
 	return BINARY_USABLE;
@@ -198,7 +200,8 @@ void binaries_report(const struct binaries *binaries, struct result *result)
 	if (binaries->kernel.state == BINARY_DIFFERENT)
 		result_note(
 			result,
-			"no kernel symbols: the recording cannot be matched to the running kernel; give 'ibs report' a copy of the recording machine's with --kallsyms FILE");
+			"no kernel symbols: the recording cannot be matched to %s; give 'ibs report' the recording machine's /proc/kallsyms with --kallsyms FILE",
+			binaries->sources.kallsyms ?: "the running kernel");
 	else if (binaries->kernel.state == BINARY_MISSING)
 		result_note(result, "no kernel symbols: %s shows no addresses; read it as root",
 			    binaries->sources.kallsyms ?: KALLSYMS);

@@ -16,7 +16,7 @@ static bool parse_symbol(char *line, struct symbol *symbol, char *type)
 		return false;
 	*type = rest[1];
 	symbol->name = rest + 3;
-	rest[3 + strcspn(symbol->name, "\t\r\n")] = '\0';
+	rest[3 + strcspn(symbol->name, " \t\n")] = '\0';
 	return true;
 }
 
@@ -26,7 +26,7 @@ bool kallsyms_read(struct kallsyms *kallsyms, const char *path)
 	char *rest, *line;
 
 	kallsyms->text = file_read("%s", path);
-	for (rest = kallsyms->text; (line = strsep(&rest, "\n"));) {
+	for (rest = kallsyms->text; (line = strsep(&rest, "\r\n"));) {
 		struct symbol symbol = {};
 		char type;
 

@@ -13,9 +13,11 @@ static int compare_symbols(const void *left, const void *right)
 		return a->start < b->start ? -1 : 1;
 	if (!a->name || !b->name)
 		return !!a->name - !!b->name;
-	return !!a->size - !!b->size					     ?:
-		       (int)strspn(b->name, "_") - (int)strspn(a->name, "_") ?:
-		       strcmp(b->name, a->name);
+	if (strspn(a->name, "_") != strspn(b->name, "_"))
+		return strspn(a->name, "_") > strspn(b->name, "_") ? -1 : 1;
+	if (strlen(a->name) != strlen(b->name))
+		return strlen(a->name) > strlen(b->name) ? -1 : 1;
+	return strcmp(b->name, a->name);
 }
 
 void symtab_sort(struct symtab *symtab)
