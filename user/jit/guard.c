@@ -16,11 +16,12 @@
 #include "jit/guard.h"
 #include "sys/interrupt.h"
 #include "util/error.h"
+#include "util/file.h"
 
 #define POLL_MS 100
-#define STUCK_CPU_SECONDS 2
-/* For code that blocks in a system call. Polls are counted, so that Ctrl-Z does no harm. */
-#define STUCK_POLLS 100
+/* Of running or of sleeping. Waiting for a CPU on a crowded machine does not count. */
+#define STUCK_SECONDS 2
+#define STUCK_POLLS (STUCK_SECONDS * 1000 / POLL_MS)
 #define FAULT_STACK_BYTES (256 * KiB)
 
 struct report {
@@ -114,27 +115,37 @@ static double cpu_seconds(pid_t pid)
 	return used.tv_sec + (double)used.tv_nsec / NSEC_PER_SEC;
 }
 
+static bool is_asleep(pid_t pid)
+{
+	char *status __autofree = file_read("/proc/%d/status", pid);
+	char *state __autofree = status ? text_field(status, "State") : NULL;
+
+	return !state || !strchr("RD", *state);
+}
+
 /* @alive hangs up when the child has gone. Returns false if it is stuck, or on a signal. */
 static bool wait_for_end(pid_t pid, int alive, const struct report *report)
 {
+	struct pollfd hangup = { .fd = alive };
 	double last_beat = 0;
-	int silent_polls = 0;
+	int asleep = 0;
 	u64 beats = 0;
 
 	while (!interrupted()) {
 		u64 now;
 
-		if (poll(&(struct pollfd){ .fd = alive }, 1, POLL_MS) > 0)
+		if (poll(&hangup, 1, POLL_MS) > 0)
 			return true;
 		now = __atomic_load_n(&report->beats, __ATOMIC_RELAXED);
 		if (now != beats) {
 			beats = now;
 			last_beat = cpu_seconds(pid);
-			silent_polls = 0;
-		} else if (++silent_polls >= STUCK_POLLS ||
-			   cpu_seconds(pid) - last_beat >= STUCK_CPU_SECONDS) {
-			break;
+			asleep = 0;
+			continue;
 		}
+		asleep += is_asleep(pid);
+		if (asleep >= STUCK_POLLS || cpu_seconds(pid) - last_beat >= STUCK_SECONDS)
+			break;
 	}
 	return false;
 }
@@ -172,8 +183,9 @@ static int verdict(const char *what, bool ended, int status, const struct report
 	if (interrupt_check())
 		return -1;
 	if (!ended)
-		return fail("%s did not end within %d seconds; it must run on to its last line",
-			    what, STUCK_CPU_SECONDS);
+		return fail(
+			"%s did not end within %d seconds; make sure that it reaches its last line, or run fewer copies",
+			what, STUCK_SECONDS);
 	if (report->finished)
 		return report->status ? fail_as(report->status, "%s", report->message) : 0;
 	if (report->signal || WIFSIGNALED(status))

@@ -10,7 +10,7 @@
  * messages. The child has no stdin, stdout or stderr, and keeps our CPU affinity.
  */
 int guard_run(const char *what, int (*work)(void *data), void *data);
-/* Work that does not call this for two seconds of CPU time is killed. Harmless outside a child. */
+/* Work that does not call this for two seconds is killed. Harmless outside a child. */
 void guard_beat(void);
 
 /* Zeroed memory in which a child can leave its results. */
