@@ -9,7 +9,7 @@ case $(uname -m) in
 x86_64)
 	chase='mov r14, [r14]' link='mov [r14], r14' call='call foo' forever='1: jmp 1b'
 	illegal=ud2 stack='mov rsp, 0' no_stack='xor esp, esp; push rax' counter='xor r15d, r15d'
-	quit='mov eax, 231; syscall'
+	quit='mov eax, 231; syscall' block='mov eax, 34; syscall'
 	write='mov eax, 1; mov edi, 1; mov edx, 8; syscall'
 	wreck='.irp r, rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r12, r13, r14, r15
 		mov \r, -1; .endr; std; fld1'
@@ -17,14 +17,14 @@ x86_64)
 aarch64)
 	chase='ldr x1, [x1]' link='str x1, [x1]' call='bl foo' forever='1: b 1b'
 	illegal='udf 0' stack='mov sp, x9' no_stack='mov sp, x9; str x0, [sp]' counter='mov x28, 0'
-	quit='mov x8, 94; svc 0'
+	quit='mov x8, 94; svc 0' block='mov x8, 133; mov x1, 8; svc 0'
 	write='mov x8, 64; mov x0, 1; mov x2, 8; svc 0'
 	wreck='.irp n, 0, 16, 17, 18, 19, 27, 28, 29, 30; mov x\n, -1; .endr; movi d8, -1'
 	;;
 *)
 	chase='ld r4, 0(r4)' link='std r4, 0(r4)' call='bl foo' forever='1: b 1b'
 	illegal='.long 0' stack='li r1, 0' no_stack='li r1, 0; std r0, 0(r1)' counter='li r31, 0'
-	quit='li r0, 234; sc'
+	quit='li r0, 234; sc' block='li r0, 29; sc'
 	write='li r0, 4; li r3, 1; addi r4, r1, 64; li r5, 8; sc'
 	wreck='.irp n, 0, 2, 11, 12, 13, 14, 30, 31; li \n, -1; .endr; mtlr r0; mtcr r0'
 	;;
@@ -48,9 +48,11 @@ check_error "without --init, the chase ends at 0" 1 'faulted \(SIGSEGV\) at addr
 asm nop --unroll 7 --loop 3 --json
 check_json "--unroll, --loop and --repeat are obeyed" \
 	"(.tables.snippet[0] | .unroll == 7 and .loop == 3) and $(metric ns).samples == 20"
+check_json "so few copies get a warning" '.machine.emulated or any(.notes[]; contains("too brief"))'
 
 printf 'nop\nnop\nnop\n' >"$tmp/three.s"
-asm --file "$tmp/three.s" -e instructions,page-faults --json
+# Few copies: QEMU's POWER loses count in a long run without a branch.
+asm --file "$tmp/three.s" --unroll 10 -e instructions,page-faults --json
 check_json "a page fault is not the snippet's" "$(metric page-faults).median == 0"
 if [ "$(jq -r "$(metric instructions).status" <"$out")" = unsupported ]; then
 	check_json "an event that cannot be counted has no number" \
@@ -82,8 +84,13 @@ asm "$stack"
 check_error "a changed stack pointer" 1 'changes the stack pointer'
 asm "$no_stack"
 check_error "a fault without a stack" 1 'faulted \(SIGSEGV\)'
-asm "$forever"
-check_error "a snippet that never ends" 1 'did not end'
+# Where a guest's clock counts instructions, two seconds of them take a minute.
+if ! in_guest; then
+	asm "$forever"
+	check_error "a snippet that never ends" 1 'did not end'
+fi
+asm "$block"
+check_error "a snippet that sleeps for ever" 1 'did not end'
 asm "$quit"
 check_error "a snippet that exits" 1 'ended the process'
 

@@ -55,8 +55,11 @@ run kprobe-uarch rob --filler "$wild" --timeout 0
 check_error "a filler that faults" 1 'the filler faulted \(SIGSEGV\) at address 0x0'
 run kprobe-uarch rob --filler "$reserved" --timeout 0
 check_error "a filler that takes the reserved register" 2 'holds the second miss'
-run kprobe-uarch rob --filler "$forever" --timeout 0
-check_error "a filler that never returns" 1 'the filler did not end'
+# Where a guest's clock counts instructions, two seconds of them take a minute.
+if ! in_guest; then
+	run kprobe-uarch rob --filler "$forever" --timeout 0
+	check_error "a filler that never returns" 1 'the filler did not end'
+fi
 run kprobe-uarch rob --filler '.rept 200; nop; .endr'
 check_error "a filler that is too long" 2 'keep it to 128'
 

@@ -144,14 +144,16 @@ FIXTURE_VARIANT(emitter)
 	const struct listing *listing;
 };
 
+/* clang-format off */
 #ifdef __x86_64__
-FIXTURE_VARIANT_ADD(emitter, x86){ &emitter_x86, "as", &x86 };
+FIXTURE_VARIANT_ADD(emitter, x86) { &emitter_x86, "as", &x86 };
 #define HAS_AVX (!!__builtin_cpu_supports("avx"))
 #else
 #define HAS_AVX 0
 #endif
-FIXTURE_VARIANT_ADD(emitter, arm64){ &emitter_aarch64, "aarch64-linux-gnu-as", &arm64 };
-FIXTURE_VARIANT_ADD(emitter, ppc64le){ &emitter_ppc64, "powerpc64le-linux-gnu-as", &ppc64 };
+FIXTURE_VARIANT_ADD(emitter, arm64) { &emitter_aarch64, "aarch64-linux-gnu-as", &arm64 };
+FIXTURE_VARIANT_ADD(emitter, ppc64le) { &emitter_ppc64, "powerpc64le-linux-gnu-as", &ppc64 };
+/* clang-format on */
 
 FIXTURE_SETUP(emitter)
 {

@@ -31,13 +31,15 @@ static const struct cli_option options[] = {
 	{}
 };
 
-static int read_source(FILE *stream, char *text)
+static int read_source(FILE *stream, char **text)
 {
-	size_t length = fread(text, 1, SOURCE_BYTES_MAX + 1, stream);
+	size_t length;
 
+	*text = xcalloc(SOURCE_BYTES_MAX + 2, 1);
+	length = fread(*text, 1, SOURCE_BYTES_MAX + 1, stream);
 	if (ferror(stream))
 		return fail("cannot read %s: %s; check --file", file, strerror(errno));
-	if (memchr(text, '\0', length))
+	if (memchr(*text, '\0', length))
 		return fail_usage("%s is not text; --file takes assembly source", file);
 	if (length > SOURCE_BYTES_MAX)
 		return fail_usage("%s is too long; keep it under 1 MiB", file);
@@ -46,15 +48,16 @@ static int read_source(FILE *stream, char *text)
 
 static int read_file(char **text)
 {
-	FILE *stream = strcmp(file, "-") ? fopen(file, "re") : stdin;
+	FILE *stream;
 	int err;
 
+	if (!strcmp(file, "-"))
+		return read_source(stdin, text);
+	stream = fopen(file, "re");
 	if (!stream)
 		return fail("cannot open %s: %s; check --file", file, strerror(errno));
-	*text = xcalloc(SOURCE_BYTES_MAX + 2, 1);
-	err = read_source(stream, *text);
-	if (stream != stdin)
-		fclose(stream);
+	err = read_source(stream, text);
+	fclose(stream);
 	return err;
 }
 

@@ -32,12 +32,11 @@ struct filler {
 	const void *instructions; /* in the emitter's own form */
 };
 
-#define FILLER_OF(type, ...)                                            \
-	.period = sizeof((const type[]){ __VA_ARGS__ }) / sizeof(type), \
-	.instructions = (const type[])                                  \
-	{                                                               \
-		__VA_ARGS__                                             \
-	}
+/* clang-format off */
+#define FILLER_OF(type, ...) \
+	.period = sizeof((const type[]) { __VA_ARGS__ }) / sizeof(type), \
+	.instructions = (const type[]) { __VA_ARGS__ }
+/* clang-format on */
 
 enum access {
 	ACCESS_LOAD,

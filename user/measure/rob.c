@@ -124,7 +124,9 @@ static int measure_core_type(struct result *result, const struct rob_request *re
 		rig.attempts = 1;
 	for (const struct filler *filler = emitter_native.fillers; filler->name; filler++)
 		array_push(run.trials, run.trial_count)->filler = filler;
-	err = measure_all(&rig, &run);
+	err = request->filler ? window_check_filler(&rig, request->filler) : 0;
+	if (!err)
+		err = measure_all(&rig, &run);
 	progress_clear();
 	if (!err) {
 		run.cpu = rig.gate.sharing.cpu;

@@ -19,7 +19,8 @@
 /* An unshared core overshoots once in some 20,000 readings, when both chains are disturbed. */
 #define STRAYS_ALWAYS 2
 #define READINGS_PER_STRAY 1000
-#define FIRST_READINGS 256
+/* A sibling can leave a steady whole width for 1,000 readings before something disturbs it. */
+#define FIRST_READINGS 2048
 #define READINGS_PER_CPU 400
 /* Longer than a host polls before it lets a virtual CPU sleep, and wakes it on an idle core. */
 #define NAP_US 500

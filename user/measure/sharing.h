@@ -39,7 +39,7 @@ struct sharing {
 };
 
 /*
- * For a caller that is pinned to @cpu; takes a millisecond or two. With @roam, sharing_wait() may
+ * For a caller that is pinned to @cpu; takes some 10 ms. With @roam, sharing_wait() may
  * move it to the other allowed CPUs of the same core type.
  */
 void sharing_start(struct sharing *sharing, int cpu, bool roam);

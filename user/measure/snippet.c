@@ -4,17 +4,20 @@
 #include "jit/assemble.h"
 #include "jit/guard.h"
 #include "kpu/probe.h"
+#include "measure/cycles.h"
 #include "measure/listing.h"
 #include "measure/machine.h"
 #include "measure/measurements.h"
 #include "measure/snippet_run.h"
 #include "result/stats.h"
+#include "sys/clock.h"
 #include "sys/pmu.h"
 #include "util/error.h"
 #include "util/words.h"
 
 #define SAMPLES_DEFAULT 500
 #define SAMPLES_LISTED 1000
+#define GRAINS_LEAST 8
 #define THE_SNIPPET "the snippet"
 #define CYCLES "cycles"
 
@@ -122,6 +125,17 @@ static void add_finding(struct result *result, const struct snippet_run *run,
 		       words_number(fmax(stats_median(ns->values, ns->count), 0)).text, doubt);
 }
 
+static void note_if_brief(struct result *result, const struct snippet_run *run)
+{
+	const struct snippet_metric *ns = &run->metrics[METRIC_NS];
+	double span_ns = stats_median(ns->values, ns->count) * run->unroll * run->loop;
+
+	if (span_ns < GRAINS_LEAST * timer_grain() * clock_ns_per_tick())
+		result_note(
+			result,
+			"so few copies are too brief for the timer, and the figures are rough; raise --unroll or --loop");
+}
+
 static void report(struct result *result, const struct snippet_run *run)
 {
 	const struct snippet_metric *cycles = best_cycles(run);
@@ -135,6 +149,7 @@ static void report(struct result *result, const struct snippet_run *run)
 	add_snippet(result, run);
 	add_samples(result, run, cycles);
 	add_finding(result, run, cycles);
+	note_if_brief(result, run);
 	gate_note(&run->gate, result);
 }
 

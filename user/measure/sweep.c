@@ -142,6 +142,8 @@ static int measure_points(struct sweep *sweep)
 {
 	const struct sweep_request *request = sweep->request;
 
+	for (int access = 0; access < ACCESS_COUNT; access++)
+		code_release(&sweep->series[access].body);
 	for (unsigned int fillers = 0; fillers <= request->to; fillers++) {
 		if (fillers >= request->from) {
 			progress_show("rob sweep", share_done(request, fillers));
@@ -152,6 +154,19 @@ static int measure_points(struct sweep *sweep)
 		/* Unwritten, every line would lie in the shared zero page. */
 		sweep->lines.start[fillers * request->stride] = 1;
 	}
+	return 0;
+}
+
+/* Starts over if what passed for a quiet core was not. */
+static int measure_until_sure(struct sweep *sweep)
+{
+	unsigned int doubts;
+
+	do {
+		doubts = sweep->gate.sharing.doubts;
+		if (measure_points(sweep))
+			return -1;
+	} while (sweep->gate.sharing.doubts != doubts && gate_retry(&sweep->gate));
 	return 0;
 }
 
@@ -196,10 +211,10 @@ int sweep_measure(struct result *result, const struct sweep_request *request)
 
 	if (cpu < 0)
 		return -1;
-	err = sweep_open(&sweep, cpu) ?: measure_miss(&sweep) ?: measure_points(&sweep);
+	err = sweep_open(&sweep, cpu) ?: measure_miss(&sweep) ?: measure_until_sure(&sweep);
 	progress_clear();
 	if (!err) {
-		sweep.curves.shared = sweep.gate.given_up || sweep.gate.sharing.doubts;
+		sweep.curves.shared = sweep.gate.given_up;
 		sweep.curves.emulated = result_machine(result, "emulated").integer;
 		result_set_machine(result, "cpu", v_int(sweep.gate.sharing.cpu));
 		result_set_machine(result, "ns_per_tick", v_real(clock_ns_per_tick()));

@@ -107,6 +107,7 @@ static void shoot_batch(struct window_rig *rig, const struct program *program, s
 	do {
 		gate_enter(&rig->gate);
 		for (int shot = -WARM_SHOTS; shot < BATCH_SHOTS; shot++) {
+			guard_beat();
 			miss_pool_draw(&rig->pool, &rig->frame);
 			program_call(program, entry);
 			ticks[max(shot, 0)] = frame_ticks(&rig->frame);
@@ -193,21 +194,35 @@ struct guarded {
 	bool outgrown;
 };
 
+static int check_in_child(void *data)
+{
+	struct guarded *guarded = data;
+	struct snippet snippet = { .body = *guarded->filler };
+	bool keeps_reserved;
+
+	if (snippet_try(&snippet, &guarded->rig->frame, USERS_FILLER, &keeps_reserved))
+		return -1;
+	if (!keeps_reserved)
+		return fail_usage(
+			"%s changes %s, which holds the second miss; use another register",
+			USERS_FILLER, emitter_native.reserved_register);
+	return 0;
+}
+
+int window_check_filler(struct window_rig *rig, const struct code *filler)
+{
+	struct guarded guarded = { .rig = rig, .filler = filler };
+
+	return guard_run(USERS_FILLER, check_in_child, &guarded);
+}
+
 static int measure_in_child(void *data)
 {
 	struct guarded *guarded = data;
 	struct window_rig *rig = guarded->rig;
 	struct pattern pattern;
-	bool keeps_reserved;
 	int err;
 
-	if (snippet_try(&(struct snippet){ .body = *guarded->filler }, &rig->frame, USERS_FILLER,
-			&keeps_reserved))
-		return -1;
-	if (!keeps_reserved)
-		return fail_usage(USERS_FILLER
-				  " changes %s, which holds the second miss; use another register",
-				  emitter_native.reserved_register);
 	pattern_of_code(&pattern, guarded->filler);
 	err = window_measure(rig, &pattern, &guarded->window);
 	pattern_release(&pattern);

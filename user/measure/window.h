@@ -41,7 +41,9 @@ int window_rig_open(struct window_rig *rig, int cpu, bool roam, u64 timeout_ns);
 void window_rig_close(struct window_rig *rig);
 
 int window_measure(struct window_rig *rig, const struct pattern *pattern, struct window *window);
-/* The same for a user's code, in a guarded child. */
+/* Runs a user's code once, in a guarded child, and fails if it cannot serve as a filler. */
+int window_check_filler(struct window_rig *rig, const struct code *filler);
+/* window_measure() for such code, in a guarded child. */
 int window_measure_guarded(struct window_rig *rig, const struct code *filler,
 			   struct window *window);
 
