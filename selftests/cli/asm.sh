@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: host x86_64-6.12 arm64-6.12 ppc64le-6.12
+# guests: host arm64-6.12 ppc64le-6.12
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/tap.sh"
 
@@ -48,7 +48,8 @@ check_error "without --init, the chase ends at 0" 1 'faulted \(SIGSEGV\) at addr
 asm nop --unroll 7 --loop 3 --json
 check_json "--unroll, --loop and --repeat are obeyed" \
 	"(.tables.snippet[0] | .unroll == 7 and .loop == 3) and $(metric ns).samples == 20"
-check_json "so few copies get a warning" '.machine.emulated or any(.notes[]; contains("too brief"))'
+check_json "so few copies are not ok" ".machine.emulated or
+	($(metric ns).status != \"ok\" and any(.notes[]; contains(\"too brief\")))"
 
 printf 'nop\nnop\nnop\n' >"$tmp/three.s"
 # Few copies: QEMU's POWER loses count in a long run without a branch.

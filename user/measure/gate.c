@@ -49,6 +49,11 @@ bool gate_leave(struct gate *gate)
 	return gate->given_up || (began_quiet && gate->was_quiet);
 }
 
+void gate_credit(struct gate *gate, u64 began)
+{
+	gate->deadline += clock_ns() - began;
+}
+
 bool gate_retry(struct gate *gate)
 {
 	gate->given_up |= must_stop(gate);

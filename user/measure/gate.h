@@ -30,6 +30,8 @@ void gate_close(struct gate *gate);
 void gate_enter(struct gate *gate);
 /* Whether to keep the batch. After a signal, always. */
 bool gate_leave(struct gate *gate);
+/* Keeps the time since @began, by clock_ns(), from counting against the timeout. */
+void gate_credit(struct gate *gate, u64 began);
 /* For a caller with its own evidence of sharing: true to try again, false once it has given up. */
 bool gate_retry(struct gate *gate);
 

@@ -95,11 +95,13 @@ static int measure_all(struct window_rig *rig, struct rob_run *run)
 {
 	for (;;) {
 		unsigned int doubts = rig->gate.sharing.doubts;
+		u64 deadline = rig->gate.deadline;
 
 		if (measure_once(rig, run))
 			return -1;
 		if (!rig->outgrown && rig->gate.sharing.doubts == doubts)
 			return 0;
+		rig->gate.deadline = deadline;
 		if (!gate_retry(&rig->gate))
 			return measure_once(rig, run);
 	}

@@ -4,7 +4,6 @@
 #include "jit/assemble.h"
 #include "jit/guard.h"
 #include "kpu/probe.h"
-#include "measure/cycles.h"
 #include "measure/listing.h"
 #include "measure/machine.h"
 #include "measure/measurements.h"
@@ -71,6 +70,23 @@ static const struct snippet_metric *best_cycles(const struct snippet_run *run)
 	return &run->metrics[METRIC_CHAIN_CYCLES];
 }
 
+static bool is_too_brief(const struct snippet_run *run)
+{
+	const struct snippet_metric *ns = &run->metrics[METRIC_NS];
+	struct readings readings = { ns->values, ns->count, 0 };
+	double span_ns = readings_typical(&readings, 0, ns->count) * run->unroll * run->loop;
+
+	return span_ns < GRAINS_LEAST * run->timer_grain * clock_ns_per_tick();
+}
+
+/* NULL for ok. */
+static const char *status_of(const struct snippet_run *run, const struct snippet_metric *metric)
+{
+	if (run->gate.given_up)
+		return "shared";
+	return !metric->event && is_too_brief(run) ? "approximate" : NULL;
+}
+
 static void add_metric(struct result *result, const struct snippet_run *run, const char *name,
 		       const struct snippet_metric *metric)
 {
@@ -80,7 +96,7 @@ static void add_metric(struct result *result, const struct snippet_run *run, con
 		.pass = "resident",
 		.metric = name,
 		.method = metric->method,
-		.status = run->gate.given_up ? "shared" : NULL,
+		.status = status_of(run, metric),
 	};
 
 	if (metric->err)
@@ -125,17 +141,6 @@ static void add_finding(struct result *result, const struct snippet_run *run,
 		       words_number(fmax(stats_median(ns->values, ns->count), 0)).text, doubt);
 }
 
-static void note_if_brief(struct result *result, const struct snippet_run *run)
-{
-	const struct snippet_metric *ns = &run->metrics[METRIC_NS];
-	double span_ns = stats_median(ns->values, ns->count) * run->unroll * run->loop;
-
-	if (span_ns < GRAINS_LEAST * timer_grain() * clock_ns_per_tick())
-		result_note(
-			result,
-			"so few copies are too brief for the timer, and the figures are rough; raise --unroll or --loop");
-}
-
 static void report(struct result *result, const struct snippet_run *run)
 {
 	const struct snippet_metric *cycles = best_cycles(run);
@@ -149,7 +154,9 @@ static void report(struct result *result, const struct snippet_run *run)
 	add_snippet(result, run);
 	add_samples(result, run, cycles);
 	add_finding(result, run, cycles);
-	note_if_brief(result, run);
+	if (is_too_brief(run))
+		result_note(result,
+			    "so few copies are too brief for the timer; raise --unroll or --loop");
 	gate_note(&run->gate, result);
 }
 

@@ -87,15 +87,15 @@ static int load_routines(struct runner *runner)
 static void choose_loop(struct runner *runner)
 {
 	struct snippet_run *run = runner->run;
-	double span = SPAN_GRAINS * timer_grain();
 
+	run->timer_grain = timer_grain();
 	run->loop = run->request->loop ?: 1;
 	while (runner->looped && !run->request->loop && run->loop < LOOP_MAX) {
 		double best = INFINITY;
 
 		for (int try = 0; try < TRIES; try++)
 			best = fmin(best, call(runner, ONCE));
-		if (best >= span)
+		if (best >= SPAN_GRAINS * run->timer_grain)
 			break;
 		run->loop *= 2;
 	}
@@ -124,13 +124,10 @@ static double copies(const struct snippet_run *run)
 	return (double)run->unroll * run->loop;
 }
 
-/* The timeout is for waiting, so the time that a kept sample took does not count against it. */
 static bool wants_more(struct snippet_run *run, size_t samples, u64 *work_ns, u64 began)
 {
-	u64 took = clock_ns() - began;
-
-	run->gate.deadline += took;
-	*work_ns += took;
+	gate_credit(&run->gate, began);
+	*work_ns += clock_ns() - began;
 	return samples < run->room && !interrupted() &&
 	       (run->request->repeat || samples < SAMPLES_LEAST || *work_ns < WORK_NS);
 }

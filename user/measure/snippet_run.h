@@ -34,6 +34,7 @@ struct snippet_run {
 	struct snippet_metric metrics[METRIC_FIRST_EVENT + EVENTS_MAX];
 	u64 unroll;
 	u64 loop;
+	u64 timer_grain;
 	struct gate gate;
 };
 

@@ -61,8 +61,7 @@ static void shoot_batch(struct sweep *sweep, const struct program *program, enum
 			ticks[max(shot, 0)] = frame_ticks(&sweep->frame);
 		}
 	} while (!gate_leave(&sweep->gate));
-	/* The timeout is for waiting, however long the sweep itself takes. */
-	sweep->gate.deadline += clock_ns() - began;
+	gate_credit(&sweep->gate, began);
 }
 
 static struct stats without_outliers(double *ticks, size_t count, u64 outlier)

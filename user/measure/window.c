@@ -104,8 +104,11 @@ static int load_routines(struct routines *routines, const struct sampler *sample
 static void shoot_batch(struct window_rig *rig, const struct program *program, size_t entry,
 			double *ticks)
 {
+	u64 began;
+
 	do {
 		gate_enter(&rig->gate);
+		began = clock_ns();
 		for (int shot = -WARM_SHOTS; shot < BATCH_SHOTS; shot++) {
 			guard_beat();
 			miss_pool_draw(&rig->pool, &rig->frame);
@@ -113,6 +116,7 @@ static void shoot_batch(struct window_rig *rig, const struct program *program, s
 			ticks[max(shot, 0)] = frame_ticks(&rig->frame);
 		}
 	} while (!gate_leave(&rig->gate));
+	gate_credit(&rig->gate, began);
 }
 
 /*
@@ -168,9 +172,15 @@ static int sample(struct window_sampler *base, const unsigned int *fillers, size
 
 	if (load_routines(&routines, sampler, fillers, count))
 		return -1;
-	do
+	do {
+		u64 deadline = rig->gate.deadline;
+
 		time_routines(rig, &routines, rounds, all_ns);
-	while (rig->known && !canaries_agree(rig, all_ns + count) && gate_retry(&rig->gate));
+		if (!rig->known || canaries_agree(rig, all_ns + count))
+			break;
+		/* Work that is thrown away was waiting after all. */
+		rig->gate.deadline = deadline;
+	} while (gate_retry(&rig->gate));
 	program_unload(&routines.program);
 	for (size_t i = 0; i < count; i++)
 		ns[i] = all_ns[i];
