@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 #
 # Debian's names of the libraries that the tool links with.
+# After a change here, `tools/cache clean` gets the guests the new ones.
 
 # library_packages ARCH
 library_packages() {

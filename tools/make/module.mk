@@ -17,7 +17,7 @@ link_sources = mkdir -p $(1) && find $(1) -xtype l -delete && \
 kbuild = env -u MAKEFLAGS -u CC -u CFLAGS -u CPPFLAGS -u LDFLAGS -u O -u KSRC \
 	$(MAKE) $(filter -j% --jobserver%,$(MAKEFLAGS)) --no-print-directory \
 	$(if $(findstring s,$(firstword -$(MAKEFLAGS))),-s) -C $(KDIR) M=$(abspath $(1)) \
-	KPU_VERSION=$(KPU_VERSION) $(KBUILD_FLAGS) modules
+	$(KBUILD_FLAGS) modules
 
 MODULE_SOURCES = Kbuild $(shell find kmod include -type f)
 DRIVER_SOURCES := $(call for_this_arch,$(wildcard selftests/drivers/*.c))

@@ -53,8 +53,11 @@ perform() {
 }
 
 run_job() {
-	local log=$LOGS/$1.log start=$SECONDS status=0 report
+	local log=$LOGS/$1.log start=$SECONDS status=0 test_timeout=$TEST_TIMEOUT report
 
+	if $full || [[ $1 == *:long-* || $1 == *-debug* ]]; then
+		test_timeout=$FULL_TIMEOUT
+	fi
 	# Through a pipe, because kselftest's runner opens /dev/stdout anew.
 	perform "$1" 2>&1 | cat >"$log" || status=$?
 	if ((status == EXIT_IMPOSSIBLE)) && ! is_debian_12; then
@@ -73,8 +76,8 @@ run_job() {
 run_plan() {
 	local job name logs=() status=0
 
-	test_timeout=$TEST_TIMEOUT environment=(KPU_TEST_FULL=)
-	! $full || test_timeout=$FULL_TIMEOUT environment=(KPU_TEST_FULL=1)
+	environment=(KPU_TEST_FULL=)
+	! $full || environment=(KPU_TEST_FULL=1)
 	for name in KPU_TEST_SEED KPU_FUZZ_REQUESTS KPU_SOAK_CYCLES; do
 		[[ -z ${!name-} ]] || environment+=("$name=${!name}")
 	done
