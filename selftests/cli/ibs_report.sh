@@ -152,6 +152,8 @@ report "$tmp/known" -o "$tmp/known"
 check_error "the output may not replace the recording" 2 'would replace'
 report "$tmp/known" --samples -o /dev/full
 check_error "a full disk" 1 'No space'
+report "$tmp/known" --kallsyms /dev/zero
+check_error "symbols without end" 1 'is a device'
 report "$tmp/known" --sort latency,misses
 check_error "two measures" 2 'choose one'
 

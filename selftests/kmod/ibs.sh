@@ -141,6 +141,13 @@ kill $(pidof ibs_load)
 wait
 
 reload
+run env MARKS=100 kprobe-uarch ibs --all -C 1 --no-show --json -- taskset 1 sh -c \
+	'ibs_load 0 & until grep -q "^Threads:.2" /proc/$!/status; do sleep 0.1; done
+	taskset -p 2 $!; wait'
+check_json "what was mapped on another CPU than the sampled one is named" \
+	'.tables.functions[0].function == "chase"'
+
+reload
 kprobe-uarch ibs --no-show --record "$tmp/perf.data" -- ibs_load 600000 >"$out" 2>"$err" &
 tool=$!
 wait_for_marks 100

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
@@ -24,8 +25,14 @@ static const struct cli_option options[] = {
 
 static int check_readable(const char *option, const char *path)
 {
-	if (path && access(path, R_OK))
+	struct stat status;
+
+	if (!path)
+		return 0;
+	if (access(path, R_OK) || stat(path, &status))
 		return fail("%s: cannot read %s: %m; check the path", option, path);
+	if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+		return fail("%s: %s is a device; check the path", option, path);
 	return 0;
 }
 

@@ -6,8 +6,8 @@
 #include "view/ibs.h"
 
 /* Leaves room for the figures within 100 columns. */
-#define NAME_WIDTH 34
-#define PLACE_WIDTH 26
+#define NAME_WIDTH 32
+#define PLACE_WIDTH 25
 
 static const struct {
 	const char *sampler;
@@ -299,7 +299,8 @@ static void show_cpus(struct doc *doc, const struct result *result)
 	};
 	const struct table *table = result_find(result, "cpus");
 
-	if (row_value(row_first(table), "cpu").type == VALUE_NULL)
+	if (!row_first(table) ||
+	    (table->row_count == 1 && row_value(row_first(table), "cpu").type == VALUE_NULL))
 		return;
 	doc_heading(doc, "Samples by CPU");
 	doc_table(doc, table, columns);

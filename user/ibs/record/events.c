@@ -36,14 +36,15 @@ static struct perf_event_attr common_attr(const struct attempt *attempt, bool pe
 	};
 }
 
-static void open_channel(struct attempt *attempt, struct channel *channel, u64 ring_size)
+static void open_channel(struct attempt *attempt, struct channel *channel, int cpu, u64 ring_size)
 {
 	const struct events_target *target = attempt->target;
+	const struct threads *threads = channel->attr.inherit ? &target->threads : &every_task;
+	struct cpu_list cpus = cpu < 0 ? target->online : (struct cpu_list){ &cpu, 1 };
 
 	attempt->refused = channel;
-	attempt->error = channel_open(channel,
-				      channel->attr.inherit ? &target->threads : &every_task,
-				      &target->cpus, max(ring_size, (u64)base_page_size()));
+	attempt->error = channel_open(channel, threads, &cpus,
+				      max(ring_size, (u64)base_page_size()));
 }
 
 /* A refusal by the kernel is no failure yet: it is left in @attempt. */
@@ -60,7 +61,7 @@ static int try_to_open(struct events *events, struct attempt *attempt)
 		channel->attr = common_attr(attempt, attempt->per_task);
 		if (sampler_configure(kind, &attempt->options, &channel->attr))
 			return -1;
-		open_channel(attempt, channel, attempt->ring_size);
+		open_channel(attempt, channel, attempt->target->cpu, attempt->ring_size);
 	}
 	if (attempt->error)
 		return 0;
@@ -75,7 +76,8 @@ static int try_to_open(struct events *events, struct attempt *attempt)
 	attr->mmap = 1;
 	attr->mmap2 = 1;
 	attr->build_id = 1;
-	open_channel(attempt, &events->tracker, attempt->tracker_ring_size);
+	/* What is sampled on one CPU may have been forked or mapped on any. */
+	open_channel(attempt, &events->tracker, -1, attempt->tracker_ring_size);
 	return 0;
 }
 

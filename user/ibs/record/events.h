@@ -12,7 +12,8 @@
 struct events_target {
 	struct threads threads; /* none for the whole machine */
 	bool at_exec; /* the one thread is a child that has yet to exec */
-	struct cpu_list cpus;
+	struct cpu_list online;
+	int cpu; /* the only one to sample, or -1 */
 	u64 ring_size; /* 0 for as much of the default as may be locked */
 };
 

@@ -61,27 +61,17 @@ static int find_process(struct recorder *recorder, pid_t named)
 	return 0;
 }
 
-static int choose_cpus(struct cpu_list *cpus, int only)
-{
-	int err;
-
-	if (only >= 0) {
-		*array_push(cpus->cpus, cpus->count) = only;
-		return 0;
-	}
-	err = cpu_list_read(CPU_SYSFS "/online", cpus);
-	return err ? fail("cannot read " CPU_SYSFS "/online: %s; mount /sys", strerror(-err)) : 0;
-}
-
 static int choose_target(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	struct events_target *target = &recorder->target;
-	int err = 0;
+	int err = cpu_list_read(CPU_SYSFS "/online", &target->online);
 
+	if (err)
+		return fail("cannot read " CPU_SYSFS "/online: %s; mount /sys", strerror(-err));
+	target->cpu = options->cpu;
 	target->ring_size = options->ring_size;
-	if (choose_cpus(&target->cpus, options->cpu) ||
-	    (options->pid && find_process(recorder, options->pid)))
+	if (options->pid && find_process(recorder, options->pid))
 		return -1;
 	if (options->command) {
 		if (options->cpu >= 0 && cpu_pin(options->cpu) < 0)
@@ -225,7 +215,7 @@ static void release(struct recorder *recorder)
 	drain_release(&recorder->drain);
 	free(recorder->polled);
 	free(recorder->target.threads.tids);
-	free(recorder->target.cpus.cpus);
+	free(recorder->target.online.cpus);
 	if (recorder->pid_fd >= 0)
 		close(recorder->pid_fd);
 }

@@ -137,6 +137,8 @@ static int take_map(struct analysis *analysis, const struct record *record)
 
 	if (!parse_map(record, &map))
 		return too_short(analysis, "mapping");
+	if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+		mode = map.pid == KERNEL_PID ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		binaries_see_kernel(&analysis->binaries, &map);
 	if (mode != PERF_RECORD_MISC_USER || record->header.misc & PERF_RECORD_MISC_MMAP_DATA)
@@ -269,6 +271,7 @@ void analysis_free(struct analysis *analysis)
 	binaries_release(&analysis->binaries);
 	spaces_release(&analysis->spaces);
 	order_release(&analysis->order);
+	free(analysis->counts.cpus);
 	free(analysis);
 }
 

@@ -7,7 +7,9 @@ struct cpu_counts counts_total(const struct counts *counts)
 {
 	struct cpu_counts total = {};
 
-	for (const struct cpu_counts *cpu = counts->cpus; cpu <= counts->cpus + CPU_LIMIT; cpu++) {
+	for (size_t i = 0; i < counts->count; i++) {
+		const struct cpu_counts *cpu = &counts->cpus[i];
+
 		total.samples[IBS_OP] += cpu->samples[IBS_OP];
 		total.samples[IBS_FETCH] += cpu->samples[IBS_FETCH];
 		total.other += cpu->other;
@@ -26,12 +28,12 @@ void counts_report(const struct counts *counts, struct result *result)
 	};
 	struct table *table = result_table(result, "cpus", columns);
 
-	for (int number = 0; number <= CPU_LIMIT; number++) {
-		const struct cpu_counts *cpu = &counts->cpus[number];
+	for (size_t i = 0; i < counts->count; i++) {
+		const struct cpu_counts *cpu = &counts->cpus[i];
 
 		if (memcmp(cpu, &(struct cpu_counts){}, sizeof(*cpu)))
-			table_add(table, v_if(number < CPU_LIMIT, v_int(number)),
-				  v_int(cpu->samples[IBS_OP]), v_int(cpu->samples[IBS_FETCH]),
-				  v_int(cpu->other), v_int(cpu->lost), v_int(cpu->throttled));
+			table_add(table, v_if(i, v_int(i - 1)), v_int(cpu->samples[IBS_OP]),
+				  v_int(cpu->samples[IBS_FETCH]), v_int(cpu->other),
+				  v_int(cpu->lost), v_int(cpu->throttled));
 	}
 }

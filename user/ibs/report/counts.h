@@ -14,16 +14,21 @@ struct cpu_counts {
 	u64 throttled;
 };
 
-/* Starts zeroed. */
+/* Starts zeroed; the owner frees .cpus. */
 struct counts {
-	struct cpu_counts cpus[CPU_LIMIT + 1]; /* the last is for records that name no CPU */
+	struct cpu_counts *cpus; /* first for the records that name no CPU, then by CPU */
+	size_t count;
 	u64 lost_in_rings; /* the part of .lost that the kernel reported as rings overflowed */
 	u64 lost_by_perf; /* the same, as perf adds it up at the end; it may know of more */
 };
 
 static inline struct cpu_counts *counts_of(struct counts *counts, u32 cpu)
 {
-	return &counts->cpus[min(cpu, (u32)CPU_LIMIT)];
+	size_t position = cpu < CPU_LIMIT ? cpu + 1 : 0;
+
+	while (counts->count <= position)
+		(void)array_push(counts->cpus, counts->count);
+	return &counts->cpus[position];
 }
 
 struct cpu_counts counts_total(const struct counts *counts);

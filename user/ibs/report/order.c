@@ -13,8 +13,10 @@ struct item *order_add(struct order *order, enum item_type type, const struct st
 
 	if (round->count == ROUND_ITEMS && order_end_round(order))
 		return NULL;
-	if (!round->items)
-		round->items = xreallocarray(NULL, ROUND_ITEMS, sizeof(*item));
+	if (round->count == round->room) {
+		round->room = round->room ? 8 * round->room : ROUND_ITEMS >> 9;
+		round->items = xreallocarray(round->items, round->room, sizeof(*item));
+	}
 	round->newest = max(round->newest, stamp->time);
 	round->changes_maps |= type != ITEM_SAMPLE;
 	item = &round->items[round->count++];
@@ -78,7 +80,7 @@ static int deliver_as_they_came(struct order *order)
 
 int order_end_round(struct order *order)
 {
-	struct round spent = { .items = order->older.items };
+	struct round spent = { .items = order->older.items, .room = order->older.room };
 	bool sorted = order->strict || order->older.changes_maps || order->newer.changes_maps;
 
 	if (order->older.count && (sorted ? deliver_sorted(order) : deliver_as_they_came(order)))

@@ -45,6 +45,7 @@ struct item {
 struct round {
 	struct item *items;
 	size_t count;
+	size_t room;
 	u64 newest;
 	bool changes_maps;
 };
