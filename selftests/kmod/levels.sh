@@ -26,15 +26,16 @@ if [ "$huge" ]; then
 	run kprobe-uarch tlb --json
 	check_status "tlb runs" 0
 	check_json "one huge page stands in for thousands" --argjson huge "$huge" \
-		'[.tables.curve[] | select(.stride == $huge) | .pages] | max > 4000'
+		'.tables.curve | (map(select(.stride == $huge).pages) | max) as $most |
+		$most > 3000 and $most == (map(.pages) | max)'
 	check_json "an emulator has no TLB" '.tables.levels | all(.status == "inconclusive")'
 	check "the huge page is free again" grep -q '^HugePages_Free: *1$' /proc/meminfo
 else
 	skip "tlb with huge pages" "no hugetlb"
 fi
 
-run kprobe-uarch survey --only asm,compare,pcm --json
+run kprobe-uarch survey --only asm,flush,pcm --json
 check_json "the survey multiplies on this architecture, and uses the module" '.tables |
 	(.parts | map(.status) == ["ok", "ok", "unsupported"]) and
-	any(.compare_measurements[]; .side == "kernel")'
+	any(.flush_measurements[]; .side == "kernel")'
 finish

@@ -135,10 +135,12 @@ static int take_reading(struct chaser *chaser, size_t side, struct ring ring, si
 	return interrupt_check();
 }
 
-static size_t samples_for(struct ring ring)
+static size_t samples_for(const struct chaser *chaser, struct ring ring)
 {
 	size_t warm = DIV_ROUND_UP(WARM_LAPS * ring.length, STEPS);
 
+	if (chaser->emulated)
+		return 1;
 	return min(warm, (size_t)WARM_SAMPLES_MAX) + TIMED_SAMPLES;
 }
 
@@ -154,7 +156,7 @@ int chase_now(struct chaser *chaser, size_t side, struct ring ring, struct laten
 {
 	struct latency reading;
 
-	return take_reading(chaser, side, ring, samples_for(ring), &reading) ?:
+	return take_reading(chaser, side, ring, samples_for(chaser, ring), &reading) ?:
 		       keep_best(best, &reading);
 }
 
@@ -170,7 +172,7 @@ int chase(struct chaser *chaser, size_t side, struct ring ring, struct latency *
 		if (gate->sharing.cpu != chaser->counters.cpu &&
 		    settle_on(chaser, gate->sharing.cpu))
 			return -1;
-		if (take_reading(chaser, side, ring, samples_for(ring), &reading))
+		if (take_reading(chaser, side, ring, samples_for(chaser, ring), &reading))
 			return -1;
 	} while (!gate_leave(gate));
 	reading.shared = !began_quiet || !gate->was_quiet;

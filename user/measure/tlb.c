@@ -134,8 +134,8 @@ static void map_huge(struct tlb_run *run, size_t page)
 {
 	struct tlb_series *series = &run->huge[run->huge_count];
 	/* Each alias uses a line of its own. */
-	size_t aliases = min(min(ADDRESSES_MAX / page, page / cpu_line_size() / 2),
-			     (size_t)MOST_ENTRIES);
+	size_t room = min(ADDRESSES_MAX / page, page / cpu_line_size() / 2);
+	size_t aliases = min(room, run->packed.sizes[run->packed.count - 1]);
 
 	if (aliases >= LEAST_ENTRIES && !alias_map(&series->memory.mapping, page, aliases)) {
 		series->memory.region = series->memory.mapping;

@@ -262,11 +262,13 @@ static double width_of(const struct figure *figure, const struct point *point)
 	return fmax(x_of(figure, point->x_end) - x_of(figure, point->x), 1);
 }
 
-/* Translucent, so that one series does not hide another; a single outlier still shows. */
+/* Translucent and outlined, so that one series does not hide another; one outlier shows. */
 static void draw_bars(const struct figure *figure, const struct series *series)
 {
-	fprintf(figure->out, "<path fill=\"%s\" fill-opacity=\"0.6\" d=\"",
-		colour_of(figure, series));
+	const char *colour = colour_of(figure, series);
+
+	fprintf(figure->out, "<path fill=\"%s\" fill-opacity=\"0.4\" stroke=\"%s\" d=\"", colour,
+		colour);
 	for_each_point(bin, series) {
 		double height = fmax(figure->bottom - y_of(figure, bin->y), 2);
 

@@ -22,7 +22,8 @@ static void append_key(char **name, const struct row *row, const char *key)
 	else if (row_true(row, key))
 		words_append(name, " ", "%s", key);
 	else if (column_is_size(key) && number >= 0 && number < 0x1p64)
-		words_append(name, " ", "%s", words_size(number).text);
+		words_append(name, ", ", "%s %s", words_size(number).text,
+			     strcmp(key, "page_size") ? key : "pages");
 	else if (!isnan(number))
 		words_append(name, " ", "%s %s", key, words_number(number).text);
 }
