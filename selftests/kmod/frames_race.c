@@ -49,6 +49,7 @@ FIXTURE(race)
 	/* Of the walks. */
 	u64 next_address;
 	u64 steady_pfn;
+	u64 zero_pfn;
 	unsigned long wrong;
 	unsigned long frames[AREA_COUNT];
 	unsigned long huge_frames;
@@ -164,6 +165,9 @@ static bool is_right(race_t *self, const struct kpu_frame *frame, enum area inde
 	/* Splitting a folio puts migration entries in for a moment. */
 	if (!(frame->state & KPU_FRAME_PRESENT))
 		return true;
+	/* From Linux 6.12, it also gives the parts that were never written back to the zero page. */
+	if (frame->pfn == self->zero_pfn)
+		return index != AREA_SHMEM && frame->flags & PAGE_FLAG(ZERO_PAGE);
 	if (index == AREA_STEADY && frame->pfn != self->steady_pfn &&
 	    frame->pfn != own_pfn(area(self, AREA_STEADY)))
 		return false;
@@ -199,8 +203,11 @@ static bool has_seen_enough(const race_t *self, u64 lives)
 
 TEST_F_TIMEOUT(race, the_module_gives_no_wrong_frame, 200)
 {
+	char *unwritten = area(self, AREA_STEADY) + self->page;
 	unsigned long lives = 0, walks = 0;
 
+	ASSERT_EQ(0, madvise(unwritten, self->page, MADV_POPULATE_READ));
+	self->zero_pfn = own_pfn(unwritten);
 	for (; !self->wrong && !has_seen_enough(self, lives); lives++) {
 		pid_t victim = start_victim(self, SEED + lives);
 		int err, status;
