@@ -7,7 +7,6 @@
  * it answers SIGUSR1 by unmapping its `mappings`, and SIGUSR2 by executing sleep.
  */
 #include <err.h>
-#include <linux/mempolicy.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "placement.h"
 #include "side/pagemap.h"
 #include "sys/region.h"
 #include "util/error.h"
@@ -166,7 +166,7 @@ static char *two_nodes(size_t bytes)
 		must(syscall(SYS_set_mempolicy, MPOL_BIND, &mask, 64), "set_mempolicy");
 		write_every(start + node * bytes / 2, bytes / 2, 1);
 	}
-	must(syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0), "set_mempolicy");
+	escape_numa_balancing();
 	return start;
 }
 
@@ -265,6 +265,7 @@ static void change(int signal)
 
 int main(int argc, char **argv)
 {
+	escape_numa_balancing();
 	signal(SIGUSR1, change);
 	signal(SIGUSR2, change);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);

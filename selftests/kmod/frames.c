@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "kselftest_harness.h"
+#include "placement.h"
 #include "side/frames.h"
 #include "side/page.h"
 #include "side/pagemap.h"
@@ -29,6 +30,7 @@ FIXTURE_SETUP(frames)
 {
 	enum module_state state = module_open(&self->module);
 
+	escape_numa_balancing();
 	self->page = base_page_size();
 	if (state != MODULE_READY)
 		SKIP(return, "%s", module_state_advice(state));

@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 
 #include "kselftest_harness.h"
+#include "placement.h"
 #include "side/frames.h"
 #include "side/page_flags.h"
 #include "side/pagemap.h"
@@ -122,6 +123,7 @@ FIXTURE_SETUP(race)
 
 	if (state != MODULE_READY)
 		SKIP(return, "%s", module_state_advice(state));
+	escape_numa_balancing();
 	self->page = base_page_size();
 	self->span = pmd_entry_size() ?: 2 * MiB;
 	self->deadline = clock_ns() +
