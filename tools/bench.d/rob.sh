@@ -27,7 +27,7 @@ ours=$(seconds 9 kprobe-uarch rob)
 target "rob, all five structures" "$ours" s '<' 0.5
 target "rob, peak memory" "$(peak_mib kprobe-uarch rob)" MiB '<' 32
 if [[ ${ROBSIZE-} ]]; then
-	theirs=$(seconds 1 "$ROBSIZE" --superfast 4)
+	theirs=$(seconds 1 "$ROBSIZE" --superfast)
 	figure "robsize --superfast, one structure" "$theirs" s "$(ratio "$theirs" "$ours") x ours"
 fi
 
