@@ -6,8 +6,8 @@ set -e
 
 records() {
 	printf '%s\n' "compress $1" "kernel 0xffffffff81000000" "map 0x400000 0x1000 0 /app" "fork 1" \
-		"op 0x61000 0x400010 0 3 0x6400160081 0x7000 0x5000" exec "random 8 1" "lost 1" \
-		throttle round
+		"op 0x61000 0x400010 0 3 0x6400160081 0x7000 0x5000" exec \
+		"fetch 0x9f006e00001000 0x400010 0x5000 40" "lost 1" throttle round
 }
 
 records 0 | ibs_synth "$1/file" AuthenticAMD,25,1,0 0x3ff
