@@ -148,6 +148,9 @@ $tmp is a directory
 $0 not a perf.data
 /dev/zero not a perf.data
 END
+chmod 0 "$tmp/empty"
+run as_user kprobe-uarch ibs report -i "$tmp/empty"
+check_error "someone else's recording" 1 'use sudo'
 report "$tmp/known" -o "$tmp/known"
 check_error "the output may not replace the recording" 2 'would replace'
 report "$tmp/known" --samples -o /dev/full

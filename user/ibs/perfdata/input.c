@@ -22,9 +22,10 @@ size_t window_make_room(struct window *window)
 
 static int read_failed(const struct input *input)
 {
-	return interrupt_check() ?:
-				   fail("cannot read %s: %s; name a perf.data with -i", input->name,
-					strerror(errno));
+	const char *remedy = errno == EACCES ? "a recording is private, so use sudo, or chown it" :
+					       "name a perf.data with -i";
+
+	return interrupt_check() ?: fail("cannot read %s: %m; %s", input->name, remedy);
 }
 
 int input_open(struct input *input, const char *path)
@@ -42,7 +43,7 @@ int input_open(struct input *input, const char *path)
 				  input->name);
 	if (S_ISDIR(status.st_mode))
 		return fail(
-			"%s is a directory; if 'perf record --threads' wrote it, join it with 'perf inject -i DIR -o FILE'",
+			"%s is a directory; name a perf.data in it, or run perf record without --threads",
 			input->name);
 	input->is_file = S_ISREG(status.st_mode);
 	input->size = status.st_size;

@@ -132,9 +132,8 @@ static int read_file_header(struct reader *reader)
 	    __builtin_add_overflow(layout.data.offset, layout.data.size, &end))
 		return damaged(reader, "its header makes no sense");
 	if (layout.features[0] & BIT_ULL(FEATURE_DIRECTORY))
-		return fail(
-			"%s is one part of a directory; join that with 'perf inject -i DIR -o FILE'",
-			input->name);
+		return fail("%s is one part of a directory; run perf record without --threads",
+			    input->name);
 	for (u64 i = 0; i < layout.attrs.size / layout.attr_size; i++)
 		if (read_file_event(reader, layout.attrs.offset + i * layout.attr_size,
 				    layout.attr_size))
