@@ -100,7 +100,7 @@ TEST(a_spike_moves_no_level)
 		for (int i = 0; i < CACHE_LEVELS; i++)
 			if (!i || curve.sizes[point] != cove.bytes[i])
 				ASSERT_EQ(cove.bytes[i], levels.caches[i].size)
-				TH_LOG("at %zu", point);
+		TH_LOG("at %zu", point);
 	}
 }
 

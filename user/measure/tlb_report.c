@@ -117,6 +117,7 @@ static void add_gain(const struct tlb_run *run)
 {
 	static const char *const columns[] = { "page_size",   "bytes",	    "base_cycles",
 					       "huge_cycles", "splintered", NULL };
+	static const struct found_level uncountable[TLB_LEVELS];
 	const struct latency_curve *curve = &run->base.curve;
 	size_t from = curve->sizes[curve->count - GAIN_POINTS], to = curve->sizes[curve->count - 1];
 	double small = fmax(median_between(run, &run->base, from, to), 0);
@@ -136,7 +137,7 @@ static void add_gain(const struct tlb_run *run)
 		words_size(bytes).text, small, huge, words_size(page_size).text);
 	if (!splinters)
 		return;
-	add_levels(run, page_size, (struct found_level[TLB_LEVELS]){});
+	add_levels(run, page_size, uncountable);
 	result_finding(
 		run->result,
 		"Huge pages behave like small ones in the TLB here, and only shorten the walk: %s.",

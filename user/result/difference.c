@@ -213,15 +213,16 @@ static void conclude(struct result *result, const struct table *table)
 {
 	size_t differing = count_verdicts(table, "differs");
 	size_t judged = differing + count_verdicts(table, "same");
+	size_t unjudged = count_verdicts(table, "missing") + count_verdicts(table, "unsure");
 
 	if (judged)
 		result_finding(result, "%zu of %zu figures differ%s by more than the noise.",
 			       differing, judged, differing == 1 ? "s" : "");
-	if (judged < table->row_count)
+	if (unjudged)
 		result_finding(
 			result,
 			"%zu cannot be judged: missing on one side, in doubt, or of unknown noise.",
-			table->row_count - judged);
+			unjudged);
 }
 
 int difference_report(struct result *result, const struct named_result sides[2])
