@@ -9,6 +9,7 @@
 
 #include "kselftest_harness.h"
 #include "placement.h"
+#include "request.h"
 #include "side/frames.h"
 #include "side/page.h"
 #include "side/pagemap.h"
@@ -28,12 +29,9 @@ FIXTURE(frames)
 
 FIXTURE_SETUP(frames)
 {
-	enum module_state state = module_open(&self->module);
-
 	escape_numa_balancing();
 	self->page = base_page_size();
-	if (state != MODULE_READY)
-		SKIP(return, "%s", module_state_advice(state));
+	OPEN_MODULE_OR_SKIP(&self->module);
 }
 
 FIXTURE_TEARDOWN(frames)

@@ -14,6 +14,7 @@
 
 #include "kselftest_harness.h"
 #include "placement.h"
+#include "request.h"
 #include "side/frames.h"
 #include "side/page_flags.h"
 #include "side/pagemap.h"
@@ -118,11 +119,9 @@ static pid_t start_victim(const race_t *self, u64 seed)
 
 FIXTURE_SETUP(race)
 {
-	enum module_state state = module_open(&self->module);
 	char *mapped;
 
-	if (state != MODULE_READY)
-		SKIP(return, "%s", module_state_advice(state));
+	OPEN_MODULE_OR_SKIP(&self->module);
 	escape_numa_balancing();
 	self->page = base_page_size();
 	self->span = pmd_entry_size() ?: 2 * MiB;

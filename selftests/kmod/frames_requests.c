@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "kselftest_harness.h"
+#include "request.h"
 #include "side/frames.h"
 #include "sys/region.h"
 #include "util/file.h"
@@ -31,11 +32,8 @@ FIXTURE_VARIANT_ADD(requests, translate) { KPU_CMD_TRANSLATE };
 
 FIXTURE_SETUP(requests)
 {
-	enum module_state state = module_open(&self->module);
-
 	self->mapped = (uintptr_t)self;
-	if (state != MODULE_READY)
-		SKIP(return, "%s", module_state_advice(state));
+	OPEN_MODULE_OR_SKIP(&self->module);
 }
 
 FIXTURE_TEARDOWN(requests)
@@ -151,12 +149,10 @@ static int kill_target(const struct kpu_frame *frame, void *context)
 TEST(a_dump_ends_with_its_process)
 {
 	struct module module;
-	enum module_state state = module_open(&module);
 	struct region region;
 	pid_t child;
 
-	if (state != MODULE_READY)
-		SKIP(return, "%s", module_state_advice(state));
+	OPEN_MODULE_OR_SKIP(&module);
 	ASSERT_EQ(0, region_map(&region, 4096 * base_page_size(), BACKING_BASE, 0));
 	region.start[0] = 1;
 	ASSERT_EQ(0, madvise(region.start, region.bytes, MADV_POPULATE_READ));

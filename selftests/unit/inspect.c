@@ -195,8 +195,8 @@ TEST(smaps_fields)
 		"Shared_Dirty: 4 kB\nAnonHugePages: 8 kB\nShmemPmdMapped: 16 kB\n"
 		"FilePmdMapped: 32 kB\nShared_Hugetlb: 64 kB\n"
 		"Private_Hugetlb: 128 kB\nSwap: 256 kB\nSwapPss: 512 kB\n"
-		"THPeligible:    1\nVmFlags: rd wr ht \n"
-		"abc000-abd000 ---p 00000000 00:00 0 \n";
+		"THPeligible:    1\nVmFlags: rd wr ht\n"
+		"abc000-abd000 ---p 00000000 00:00 0\n";
 	struct smaps smaps = { .stream = fmemopen((char *)text, sizeof(text) - 1, "r") };
 	struct mapping mapping;
 

@@ -14,8 +14,8 @@
 #define WINDOW_FRAMES 512
 /* A system call costs about as much as reading this many frames that nobody asked for. */
 #define GAP_WORTH_READING 2
-#define PART_FRAMES 1024
-#define FRAMES_WORTH_A_THREAD 8192
+#define PART_FRAMES 512
+#define FRAMES_WORTH_A_THREAD 2048
 #define MAX_HELPERS 3
 #define MAX_FOLIO_PAGES BIT_ULL(22)
 

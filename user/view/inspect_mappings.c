@@ -9,7 +9,7 @@
 #define GRID_WIDTH 100
 #define GAP 2
 #define NAME_MIN_WIDTH 10
-#define LANE_NAME_WIDTH 20
+#define LANE_NAME_WIDTH 12
 
 static const struct amount {
 	const char *column;
@@ -164,9 +164,9 @@ static size_t add_lane(struct chart *chart, const struct row *row)
 
 	if (row_value(row, "mapping").bits)
 		words_append(&label, "", "%lx", row_value(row, "mapping").bits);
+	words_append(&label, " ", "(%s)", short_size(row_number(row, "mapping_bytes")).text);
 	if (*name)
 		words_append(&label, " ", "%s", name);
-	words_append(&label, " ", "(%s)", short_size(row_number(row, "mapping_bytes")).text);
 	return chart_lane(chart, label);
 }
 
