@@ -51,4 +51,11 @@ check_equal "and for a parser of HTML, a note" "$markup" \
 	"$(xmllint --html --xpath 'string(//li)' "$tmp/page.html" 2>/dev/null)"
 check_equal "and the label of a step" "$markup 32 KiB" "$(xmllint --xpath \
 	'string(//*[local-name() = "text"][starts-with(., "<b")])' "$tmp/plot.svg")"
+
+jq '.tables.checks[][] |= if type == "string" then . + " \u00e9 \u0378" else . end' \
+	"$saved/doctor.json" >"$edited"
+for locale in C C.UTF-8; do
+	check "what $locale cannot print does not hang a table" \
+		env LC_ALL=$locale timeout --signal=KILL 60 kprobe-uarch report "$edited"
+done
 finish

@@ -32,12 +32,28 @@ void text_wrap(char *text, size_t width)
 	}
 }
 
+/* libsmartcols loops for ever on bytes that are no character in the locale. */
+static char *cell_text(const char *text)
+{
+	char *safe __autofree = escape_controls(text);
+	bool readable = mbstowcs(NULL, safe, 0) != (size_t)-1;
+	char *cell = xcalloc(strlen(safe) + 1, 4), *end = cell;
+
+	for (const char *at = safe; *at; at++) {
+		if (readable || (u8)*at < 0x80)
+			*end++ = *at;
+		else
+			end += sprintf(end, "\\x%02x", (u8)*at);
+	}
+	return cell;
+}
+
 static size_t column_width(const struct grid *grid, size_t column)
 {
 	size_t width = strlen(grid->columns[column].heading);
 
 	for (size_t i = column; i < grid->cell_count; i += grid->column_count) {
-		char *cell __autofree = escape_controls(grid->cells[i]);
+		char *cell __autofree = cell_text(grid->cells[i]);
 
 		width = max(width, strlen(cell));
 	}
@@ -67,7 +83,7 @@ static size_t prose_width(const struct grid *grid)
 /* Returns whether the column has a heading. */
 static bool add_column(struct libscols_table *table, const struct grid_column *from)
 {
-	char *heading __autofree = escape_controls(from->heading);
+	char *heading __autofree = cell_text(from->heading);
 	int flags = from->show == SHOW_TEXT ? 0 : SCOLS_FL_RIGHT;
 	struct libscols_column *column;
 
@@ -110,7 +126,7 @@ static void write_grid(FILE *out, const struct grid *grid)
 	scols_table_enable_noheadings(table, !headings);
 	for (size_t i = 0; i < grid->cell_count; i++) {
 		size_t column = i % grid->column_count;
-		char *cell __autofree = escape_controls(grid->cells[i]);
+		char *cell __autofree = cell_text(grid->cells[i]);
 
 		if (!column)
 			line = xcheck(scols_table_new_line(table, NULL));
