@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "kselftest_harness.h"
-#include "measure/published.h"
-#include "measure/sharing.h"
+#include "measure/core/sharing.h"
+#include "measure/window/published.h"
 #include "result/stats.h"
 
 #define ZEN_3_WIDTH 6

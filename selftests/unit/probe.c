@@ -6,7 +6,7 @@
 
 #include "kselftest_harness.h"
 #include "measure/chain.h"
-#include "measure/mapping.h"
+#include "measure/probes/mapping.h"
 #include "side/side.h"
 #include "sys/cpu.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The whole experiment on this CPU. Whatever the load, these hold. */
 #include "kselftest_harness.h"
-#include "measure/rob.h"
-#include "measure/sizes.h"
-#include "measure/window.h"
+#include "measure/window/rob.h"
+#include "measure/window/sizes.h"
+#include "measure/window/window.h"
 #include "util/error.h"
 
 #define SECONDS(count) ((count)*NSEC_PER_SEC)

@@ -9,8 +9,8 @@
 
 #include "jit/guard.h"
 #include "kselftest_harness.h"
-#include "measure/rob.h"
-#include "measure/window.h"
+#include "measure/window/rob.h"
+#include "measure/window/window.h"
 #include "util/error.h"
 #include "util/file.h"
 

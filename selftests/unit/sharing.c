@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sharing detector's decision, on issue widths recorded in a Zen 3 guest. */
 #include "kselftest_harness.h"
-#include "measure/sharing.h"
+#include "measure/core/sharing.h"
 
 #define TRACE 48
 #define REPEATS 40

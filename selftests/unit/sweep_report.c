@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "measure/sweep_report.h"
+#include "measure/window/sweep_report.h"
 
 #define POINTS 300
 #define MISS 320

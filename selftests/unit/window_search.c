@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "kselftest_harness.h"
-#include "measure/published.h"
-#include "measure/sizes.h"
+#include "measure/window/published.h"
+#include "measure/window/sizes.h"
 #include "util/random.h"
 
 #define MISS_NS 100

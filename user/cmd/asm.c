@@ -5,7 +5,7 @@
 
 #include "cmd/command.h"
 #include "measure/listing.h"
-#include "measure/snippet.h"
+#include "measure/snippet/snippet.h"
 #include "util/error.h"
 #include "view/asm.h"
 

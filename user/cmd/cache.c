@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
-#include "measure/cache.h"
+#include "measure/memory/cache.h"
 #include "sys/node.h"
 #include "view/levels.h"
 

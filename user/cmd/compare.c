@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/experiment.h"
-#include "measure/compare.h"
+#include "measure/probes/compare.h"
 #include "util/parse.h"
 #include "view/probes.h"
 

@@ -3,7 +3,7 @@
 #define KPU_CMD_EXPERIMENT_H
 
 #include "cmd/command.h"
-#include "measure/experiment.h"
+#include "measure/probes/experiment.h"
 
 /* The common options of a command that runs probes on both sides. */
 #define TAKES_EXPERIMENT \

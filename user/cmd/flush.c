@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cmd/experiment.h"
-#include "measure/flush.h"
+#include "measure/probes/flush.h"
 #include "sys/cpu.h"
 #include "util/error.h"
 #include "util/parse.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/experiment.h"
-#include "measure/pages.h"
+#include "measure/probes/pages.h"
 #include "util/error.h"
 #include "view/probes.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
 #include "measure/listing.h"
-#include "measure/sweep.h"
-#include "measure/window_search.h"
+#include "measure/window/sweep.h"
+#include "measure/window/window_search.h"
 #include "util/error.h"
 #include "view/rob.h"
 

@@ -93,8 +93,6 @@ static int run_part(struct result *result, const struct part *part, const struct
 	char **argv __autofree = NULL;
 	int err;
 
-	if (!command)
-		return fail_unsupported("this build lacks it");
 	result->command = xstrdup(command->name);
 	machine_describe(result);
 	write_arguments(result, part, command, survey);
@@ -165,8 +163,7 @@ static void show(struct doc *doc, const struct result *result)
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		const struct command *command = command_find(parts[i].words[0], NULL);
 
-		if (command)
-			survey_show_part(doc, result, command->name, parts[i].title, command->view);
+		survey_show_part(doc, result, command->name, parts[i].title, command->view);
 	}
 	survey_show_rest(doc, result);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
-#include "measure/tlb.h"
+#include "measure/memory/tlb.h"
 #include "view/levels.h"
 
 static u64 timeout_ns = TLB_USUAL_TIMEOUT_NS;

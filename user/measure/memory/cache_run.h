@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What cache.c measures and cache_report.c puts into a result. */
+#ifndef KPU_MEASURE_CACHE_RUN_H
+#define KPU_MEASURE_CACHE_RUN_H
+
+#include "measure/memory/geometry.h"
+#include "measure/memory/levels.h"
+#include "measure/memory/rings.h"
+
+struct cache_readings {
+	struct latency_curve curve;
+	/* A ring that fits the L1, over as many pages as the curve's ring has in use at a time. */
+	struct latency control[CURVE_POINTS_MAX];
+	struct latency flushed;
+	struct geometry geometry;
+};
+
+struct cache_run {
+	struct chaser chaser;
+	struct ring_memory memory;
+	size_t max_bytes;
+	int node; /* that holds the memory, or -1 */
+	struct cache_readings on[CHASE_SIDES_MAX];
+};
+
+void cache_report(struct result *result, const struct cache_run *run);
+
+#endif

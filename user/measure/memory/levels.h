@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the levels of the caches and of the TLB off their curves. It measures nothing. */
+#ifndef KPU_MEASURE_LEVELS_H
+#define KPU_MEASURE_LEVELS_H
+
+#include "measure/memory/chase.h"
+
+#define CACHE_LEVELS 3
+#define TLB_LEVELS 2
+#define CURVE_POINTS_MAX 96
+
+enum level_status {
+	LEVEL_INCONCLUSIVE,
+	LEVEL_APPROXIMATE,
+	LEVEL_OK,
+};
+
+extern const char *const level_status_names[];
+
+static inline struct value v_known(size_t size)
+{
+	return v_if(size, v_int(size));
+}
+
+/* Sizes are bytes for a cache and entries for a TLB. Whatever is not known is 0. */
+struct found_level {
+	enum level_status status;
+	size_t size;
+	size_t low; /* up to here everything hits */
+	size_t high; /* from here nearly everything misses */
+	double cycles; /* of a hit in a cache; of a miss in a TLB */
+	double ns;
+	double spread; /* between the quartiles of the cycles on the plateau, as a share of them */
+};
+
+static inline void level_doubt(struct found_level *level)
+{
+	if (level->status == LEVEL_OK)
+		level->status = LEVEL_APPROXIMATE;
+}
+
+struct latency_curve {
+	size_t count;
+	size_t sizes[CURVE_POINTS_MAX]; /* ascending */
+	struct latency at[CURVE_POINTS_MAX];
+};
+
+struct cache_levels {
+	struct found_level caches[CACHE_LEVELS];
+	struct found_level memory;
+	bool reached_memory; /* if not, the last level that was seen goes on beyond the curve */
+};
+
+/*
+ * @flushed is the latency of flushed lines, which tells memory from a very large cache.
+ * @l1_bytes is the ways times the size of a way, or 0; only a size that it confirms is exact.
+ */
+struct cache_levels cache_levels_find(const struct latency_curve *curve, struct latency flushed,
+				      size_t l1_bytes);
+
+/*
+ * @curve is what a load would take if it always hit the L1 cache. Its sizes count entries: the
+ * pages of the ring, and one for the stack.
+ */
+void tlb_levels_find(const struct latency_curve *curve, struct found_level levels[TLB_LEVELS]);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "measure/measurements.h"
+#include "measure/memory/tlb_run.h"
+#include "result/stats.h"
+#include "util/words.h"
+
+/* Past any first level, and within one huge page and the L1 cache. */
+#define SPLINTER_FROM 160
+#define SPLINTER_TO 256
+#define SPLINTER_CYCLES_MIN 1.5
+/* The gain is the median over the last points of the curves. */
+#define GAIN_POINTS 3
+
+static const char *const level_names[TLB_LEVELS] = { "L1", "L2" };
+
+static double tlb_cycles(const struct tlb_run *run, const struct tlb_series *series, size_t point)
+{
+	return series->curve.at[point].cycles - run->packed.at[point].cycles;
+}
+
+static size_t point_count(const struct tlb_run *run, const struct tlb_series *series)
+{
+	return min(series->curve.count, run->packed.count);
+}
+
+static double median_between(const struct tlb_run *run, const struct tlb_series *series,
+			     size_t from, size_t to)
+{
+	double costs[CURVE_POINTS_MAX];
+	size_t count = 0;
+
+	for (size_t i = 0; i < point_count(run, series); i++)
+		if (series->curve.sizes[i] >= from && series->curve.sizes[i] <= to)
+			costs[count++] = tlb_cycles(run, series, i);
+	return stats_median(costs, count);
+}
+
+bool tlb_splinters(const struct tlb_run *run)
+{
+	double small = median_between(run, &run->base, SPLINTER_FROM, SPLINTER_TO);
+	double huge = median_between(run, &run->spread, SPLINTER_FROM, SPLINTER_TO);
+
+	return !run->chaser.emulated && small >= SPLINTER_CYCLES_MIN && huge > small / 2;
+}
+
+/* The packed ring has the same cache steps and no TLB steps, so the difference has only those. */
+static void find_levels(const struct tlb_run *run, const struct tlb_series *series,
+			struct found_level levels[TLB_LEVELS])
+{
+	struct latency_curve net = series->curve;
+
+	net.count = run->chaser.emulated ? 0 : point_count(run, series);
+	for (size_t i = 0; i < net.count; i++) {
+		struct latency *point = &net.at[i];
+		double cycles = run->packed.at[0].cycles + fmax(tlb_cycles(run, series, i), 0);
+
+		point->ns *= cycles / point->cycles;
+		point->cycles = cycles;
+		point->shared |= run->packed.at[i].shared || run->chaser.gate.given_up;
+	}
+	tlb_levels_find(&net, levels);
+}
+
+static void add_levels(const struct tlb_run *run, size_t page_size,
+		       const struct found_level levels[TLB_LEVELS])
+{
+	static const char *const columns[] = {
+		"name",	       "page_size",   "entries",      "miss_cycles", "status", "miss_ns",
+		"reach_bytes", "low_entries", "high_entries", "spread",	     "method", NULL,
+	};
+	struct table *table = result_table(run->result, "levels", columns);
+
+	for (int i = 0; i < TLB_LEVELS; i++) {
+		const struct found_level *level = &levels[i];
+
+		table_add(table, v_text(level_names[i]), v_int(page_size), v_known(level->size),
+			  v_if(level->size, v_rounded(level->cycles)),
+			  v_text(level_status_names[level->status]),
+			  v_if(level->size, v_rounded(level->ns)), v_known(level->size * page_size),
+			  v_known(level->low), v_known(level->high),
+			  v_if(level->size, v_rounded(level->spread)),
+			  v_text(chaser_method(&run->chaser.on[0])));
+	}
+}
+
+static void add_curve(const struct tlb_run *run, const struct tlb_series *series)
+{
+	static const char *const columns[] = { "page_size",	"stride",     "pages",	  "cycles",
+					       "packed_cycles", "tlb_cycles", "unshared", NULL };
+	struct table *table = result_table(run->result, "curve", columns);
+
+	for (size_t i = 0; i < point_count(run, series); i++)
+		table_add(table, v_int(series->memory.region.page_size), v_int(series->stride),
+			  v_int(series->curve.sizes[i] - 1), v_rounded(series->curve.at[i].cycles),
+			  v_rounded(run->packed.at[i].cycles),
+			  v_rounded(tlb_cycles(run, series, i)),
+			  v_bool(!series->curve.at[i].shared && !run->packed.at[i].shared));
+}
+
+static void add_series(const struct tlb_run *run, const struct tlb_series *series)
+{
+	struct found_level levels[TLB_LEVELS];
+	char *text __autofree = NULL;
+
+	find_levels(run, series, levels);
+	add_levels(run, series->stride, levels);
+	add_curve(run, series);
+	for (int i = 0; i < TLB_LEVELS && levels[i].size; i++)
+		words_append(&text, "; ", "%s %s%zu entries, %.0f cycles a miss", level_names[i],
+			     levels[i].status == LEVEL_OK ? "" : "about ", levels[i].size,
+			     levels[i].cycles);
+	result_finding(run->result, "TLB for %s pages: %s.", words_size(series->stride).text,
+		       text ?: "the curve shows no level clearly");
+}
+
+static void add_gain(const struct tlb_run *run)
+{
+	static const char *const columns[] = { "page_size",   "bytes",	    "base_cycles",
+					       "huge_cycles", "splintered", NULL };
+	static const struct found_level uncountable[TLB_LEVELS];
+	const struct latency_curve *curve = &run->base.curve;
+	size_t from = curve->sizes[curve->count - GAIN_POINTS], to = curve->sizes[curve->count - 1];
+	double small = fmax(median_between(run, &run->base, from, to), 0);
+	double huge = fmax(median_between(run, &run->spread, from, to), 0);
+	size_t page_size = run->spread.memory.region.page_size, bytes = to * run->base.stride;
+	bool real = !run->chaser.emulated, splinters = tlb_splinters(run);
+	struct value hypervisor = result_machine(run->result, "hypervisor");
+
+	table_add(result_table(run->result, "huge_pages", columns), v_int(page_size), v_int(bytes),
+		  v_if(real, v_rounded(small)), v_if(real, v_rounded(huge)),
+		  v_if(real, v_bool(splinters)));
+	if (!real)
+		return;
+	result_finding(
+		run->result,
+		"Across %s, finding the page adds %.0f cycles to a load, and %.0f with %s pages.",
+		words_size(bytes).text, small, huge, words_size(page_size).text);
+	if (!splinters)
+		return;
+	add_levels(run, page_size, uncountable);
+	result_finding(
+		run->result,
+		"Huge pages behave like small ones in the TLB here, and only shorten the walk: %s.",
+		hypervisor.type == VALUE_NULL ?
+			"this core splits them" :
+			"the host probably maps this guest with small pages");
+}
+
+void tlb_report(const struct tlb_run *run)
+{
+	result_set_machine(run->result, "cpu", v_int(run->chaser.counters.cpu));
+	add_series(run, &run->base);
+	for (size_t i = 0; i < run->huge_count; i++)
+		add_series(run, &run->huge[i]);
+	if (run->spread.stride) {
+		add_curve(run, &run->spread);
+		add_gain(run);
+	}
+	gate_note(&run->chaser.gate, run->result);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What tlb.c measures and tlb_report.c puts into a result. */
+#ifndef KPU_MEASURE_TLB_RUN_H
+#define KPU_MEASURE_TLB_RUN_H
+
+#include "measure/memory/levels.h"
+#include "measure/memory/rings.h"
+
+#define HUGE_SIZES_MAX 6
+
+/* Rings of one line every @stride bytes. A point's size is its lines, and one for the stack. */
+struct tlb_series {
+	struct ring_memory memory;
+	size_t stride;
+	struct latency_curve curve; /* empty if the memory could not be had */
+};
+
+struct tlb_run {
+	struct result *result;
+	struct chaser chaser;
+	/* The same numbers of lines, side by side: what the caches alone cost. */
+	struct latency_curve packed;
+	struct tlb_series base;
+	/* The rings of .base again, in huge pages. */
+	struct tlb_series spread;
+	struct tlb_series huge[HUGE_SIZES_MAX];
+	size_t huge_count;
+};
+
+/* Whether the huge pages take an entry for each small page, as when a host maps them small. */
+bool tlb_splinters(const struct tlb_run *run);
+void tlb_report(const struct tlb_run *run);
+
+#endif

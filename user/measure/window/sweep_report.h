@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the points of a sweep to its tables and its verdict. */
+#ifndef KPU_MEASURE_SWEEP_REPORT_H
+#define KPU_MEASURE_SWEEP_REPORT_H
+
+#include "measure/window/sweep.h"
+#include "result/stats.h"
+
+struct sweep_curves {
+	unsigned int from;
+	size_t count;
+	u64 tries;
+	struct stats *ticks[ACCESS_COUNT]; /* a point for each count of fillers, without outliers */
+	double miss_ticks; /* what waiting for the miss takes */
+	u64 timer_grain;
+	bool shared;
+	bool emulated;
+};
+
+extern const char *const sweep_series_names[];
+
+void sweep_report(const struct sweep_curves *curves, struct result *result);
+
+#endif
