@@ -7,7 +7,11 @@ choose_architecture() {
 	# Instructions are counted exactly only with icount, and only on one CPU.
 	count=1 icount=true
 	case $arch in
-	x86_64) QEMU=qemu-system-x86_64 board=pc model=max tty=ttyS0 count=2 icount=false ;;
+	x86_64)
+		# The older board works out its interrupts in ACPI code: a minute under KASAN.
+		QEMU=qemu-system-x86_64 board=q35,sata=off,smbus=off model=max tty=ttyS0
+		count=2 icount=false
+		;;
 	arm64) QEMU=qemu-system-aarch64 board=virt model=neoverse-n1 tty=ttyAMA0 ;;
 	ppc64le) QEMU=qemu-system-ppc64 board=pseries,x-vof=on model=power9 tty=hvc0 ;;
 	esac
@@ -57,6 +61,8 @@ add_memory() {
 	# A 1G page needs an aligned gigabyte that neither the kernel nor the initramfs lies in.
 	if $gigantic; then
 		megabytes=(1024 1280)
+		# Nor KASAN's shadow memory.
+		[[ $kernel != debug ]] || megabytes=(1024 2816)
 		append+=" hugepagesz=1G hugepages=1 nokaslr"
 	fi
 	qemu+=(-m $((megabytes[0] + megabytes[1])))
