@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "kselftest_harness.h"
@@ -234,7 +234,7 @@ TEST_F(frames, forked)
 	pid_t child = fork();
 
 	if (!child)
-		_exit(pause());
+		_exit(prctl(PR_SET_PDEATHSIG, SIGKILL) ?: pause());
 	ASSERT_GT(child, 0);
 	start[0] = 2;
 	expect_frames(_metadata, self, start, bytes, self->page, PAGE_FLAG(ANON));

@@ -4,6 +4,7 @@
 #include <netlink/genl/genl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "kselftest_harness.h"
 #include "request.h"
@@ -158,7 +159,7 @@ TEST(a_dump_ends_with_its_process)
 	ASSERT_EQ(0, madvise(region.start, region.bytes, MADV_POPULATE_READ));
 	child = fork();
 	if (!child)
-		_exit(pause());
+		_exit(prctl(PR_SET_PDEATHSIG, SIGKILL) ?: pause());
 	EXPECT_EQ(-ESRCH, module_frames(&module, child, (uintptr_t)region.start, region.bytes,
 					kill_target, &child));
 	EXPECT_EQ(0, child);
