@@ -16,6 +16,8 @@ check_frames() {
 
 run kprobe-uarch pages -H --json --max-lines 4096
 check_frames -H
+check_json "a ksm flag that /proc makes up is pointed out" \
+	'any(.tables.page[].flags[]?; . == "ksm") == any(.notes[]; test("ksm"))'
 check_rows "both sides measure the same lines" '[rows(.pass == "resident" and .metric == "ns")] |
 	map(.side) == ["user", "kernel"] and .[0].samples == .[1].samples and all(.status == "ok")'
 check_rows "only the user side touches first" 'rows(.pass == "first-touch").side == "user"'

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <linux/kernel-page-flags.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -175,6 +176,10 @@ static void conclude_backing(const struct pages *pages, struct result *result)
 		words_append(&text, ", ", "starting at frame 0x%" PRIx64, (u64)best->frame.pfn);
 	else
 		result_note(result, "/proc hides frame numbers and page flags; rerun with sudo");
+	/* A page that was written a moment ago cannot have been merged. */
+	if (seen->proc.frame.flags & BIT_ULL(KPF_KSM))
+		result_note(result,
+			    "this kernel's /proc calls every anonymous page ksm; ignore that flag");
 	if (difference)
 		words_append(&text, "; ", "the module and /proc DISAGREE: %s", difference);
 	else if (seen->by_kernel)
