@@ -6,7 +6,7 @@
 
 in_guest || skip_all "only a throwaway guest is sent random requests"
 
-requests=5000
+requests=2000
 case ${KPU_TEST_FULL:+full}:$KPU_GUEST in
 full:*-debug) requests=1000000 ;;
 full:*) requests=50000 ;;

@@ -27,6 +27,8 @@ enum zone {
 	ZONES
 };
 
+static long cpu_count;
+
 static void *zone_start(enum zone zone)
 {
 	return (void *)(BASE + zone * SPACING);
@@ -49,6 +51,7 @@ static void fill_zone(enum zone zone)
 
 int targets_map(void)
 {
+	cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 	for (enum zone zone = 0; zone < HOLE; zone++) {
 		int sharing = zone == SHARED ? MAP_SHARED : MAP_PRIVATE;
 		void *start = zone_start(zone);
@@ -183,7 +186,7 @@ static void put_probe(struct nl_msg *request, u64 *seed)
 {
 	u64 words = put_range(request, seed, true) / 8;
 
-	put_u32(KPU_A_CPU, random_below(seed, sysconf(_SC_NPROCESSORS_CONF)));
+	put_u32(KPU_A_CPU, random_below(seed, cpu_count));
 	put_u32(KPU_A_OP, random_below(seed, KPU_OP_TLB_ALL + 1));
 	put_u32(KPU_A_SAMPLES, mostly_small(seed, 4, KPU_MAX_SAMPLES));
 	put_u32(KPU_A_COUNT, mostly_small(seed, 16, KPU_MAX_INSTRUCTIONS));
