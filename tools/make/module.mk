@@ -9,8 +9,8 @@ MODULE_O ?= $(O)
 # $(call link_sources,DIRECTORY,FILES)
 link_sources = mkdir -p $(1) && find $(1) -xtype l -delete && \
 	for file in $(2); do \
-		[ -L $(1)/$$file ] || { mkdir -p "$$(dirname $(1)/$$file)" && \
-			ln -s "$(CURDIR)/$$file" $(1)/$$file; }; \
+		[ $(1)/$$file -ef $$file ] || { mkdir -p "$$(dirname $(1)/$$file)" && \
+			ln -sfn "$(CURDIR)/$$file" $(1)/$$file; }; \
 	done
 
 # The compiler and flags chosen for the tool are not the kernel's.
