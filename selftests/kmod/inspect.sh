@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# guests: x86_64-6.12 arm64-6.12 ppc64le-6.12 full:all
 # inspect through the module, against smaps and against inspect through /proc.
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/tap.sh"

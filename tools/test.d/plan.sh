@@ -76,7 +76,8 @@ places_of() {
 		return
 	fi
 	for place in $(declared_places "$1"); do
-		for expanded in $(expand "$place"); do
+		[[ $place != full:* ]] || $full || continue
+		for expanded in $(expand "${place#full:}"); do
 			variants "$expanded" "$1"
 		done
 	done
