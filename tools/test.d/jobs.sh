@@ -5,7 +5,7 @@
 
 LOGS=$(in_root "$BUILD")/test-logs
 # Seconds for a test and for a guest; emulated KASAN at full length takes hours.
-TEST_TIMEOUT=600 FULL_TIMEOUT=21600 GUEST_TIMEOUT=1800
+TEST_TIMEOUT=600 FULL_TIMEOUT=43200 GUEST_TIMEOUT=1800
 
 # host_make DIRECTORY ARGUMENT...: under the lock that tools/guest takes too.
 host_make() {
