@@ -24,6 +24,10 @@ for_this_arch = $(filter-out $(patsubst %,\%_%.c,$(filter-out $(SUFFIX),x86 arm6
 KPU_CPPFLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT)) -D_GNU_SOURCE \
 	-DKPU_VERSION=\"$(KPU_VERSION)\" -Iuser -Iinclude -isystem $(SYSROOT)/usr/include/libnl3
 KPU_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter
+# Unlike gcc, clang also asks for the zeroes in a nested initializer.
+ifneq ($(findstring clang,$(CC)),)
+KPU_CFLAGS += -Wno-missing-field-initializers
+endif
 KPU_LDFLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT)) -pthread -Wl,--as-needed
 KPU_LDLIBS := -lpfm -lnl-genl-3 -lnl-3 -ljansson -lsmartcols -ldw -lelf -lzstd -lm \
 	$(if $(filter x86,$(SUFFIX)),-lZydis)
