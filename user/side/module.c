@@ -154,7 +154,7 @@ const char *module_state_advice(enum module_state state)
 {
 	static const char *const advice[] = {
 		[MODULE_READY] = "the module is ready",
-		[MODULE_ABSENT] = "the module is not loaded; load it: " MODULE_LOAD_COMMAND,
+		[MODULE_ABSENT] = ("the module is not loaded; load it: " MODULE_LOAD_COMMAND),
 		[MODULE_FORBIDDEN] =
 			"the module is loaded but needs CAP_SYS_ADMIN; rerun with sudo",
 		[MODULE_LOCKED_DOWN] =
