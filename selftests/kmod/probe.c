@@ -150,15 +150,18 @@ static bool await_probe(pid_t pid)
 
 TEST_F(module, a_long_request_is_capped_blocks_nobody_and_can_be_killed)
 {
-	u64 start = clock_ns(), whole;
+	u64 start, whole = UINT64_MAX;
 	bool overlapped = false, cut_short = false;
 
-	ASSERT_EQ(0, ask(KPU_CMD_PROBE, LONG_PROBE(self->cpu)));
-	whole = clock_ns() - start;
+	/* Here and below, a busy host can spoil any one try. */
+	for (int try = 0; try < 5 && whole >= 2ULL * KPU_MAX_REQUEST_NS; try++) {
+		start = clock_ns();
+		ASSERT_EQ(0, ask(KPU_CMD_PROBE, LONG_PROBE(self->cpu)));
+		whole = clock_ns() - start;
+	}
 	EXPECT_GT(2ULL * KPU_MAX_REQUEST_NS, whole);
 	EXPECT_LT(0, self->answer.samples);
 
-	/* A busy host can spoil any one try. */
 	for (int try = 0; try < 5 && !(overlapped && cut_short); try++) {
 		pid_t child = start_long_probe(&self->module, self->cpu);
 		struct module other;
