@@ -64,7 +64,11 @@ static int take_sample(struct job *job, struct kpu_shot *shot)
 	return 0;
 }
 
-/* Stops before the sample that would overrun the budget, if it took as long as the slowest. */
+/*
+ * Stops before the sample that would overrun the budget, if it took as long as the slowest.
+ * local_clock() will not do: where the TSC is unstable, it stands still one tick after the last
+ * timer interrupt, and so may ktime_get().
+ */
 static int take_samples(struct job *job)
 {
 	u64 now = job->section_start, slowest = 0, previous;
@@ -76,7 +80,7 @@ static int take_samples(struct job *job)
 	do {
 		err = take_sample(job, &shot);
 		previous = now;
-		now = local_clock();
+		now = sched_clock();
 		slowest = max(slowest, now - previous);
 	} while (!err && run->taken < run->wanted &&
 		 now - job->section_start + slowest < run->budget_ns);
@@ -97,13 +101,13 @@ static int with_interrupts_off(struct job *job, int (*section)(struct job *))
 	local_irq_disable();
 	/* POWER has only noted that interrupts are unwanted, and would still take the first. */
 	hard_irq_disable();
-	job->section_start = local_clock();
+	job->section_start = sched_clock();
 	/* The worker of a CPU that goes offline carries on elsewhere. */
 	if (smp_processor_id() == run->cpu)
 		err = section(job);
 	else
 		err = kpu_refuse(job->extack, -ENODEV, "the CPU went offline");
-	run->longest_ns = max(run->longest_ns, local_clock() - job->section_start);
+	run->longest_ns = max(run->longest_ns, sched_clock() - job->section_start);
 	run->sections++;
 	local_irq_enable();
 	return err;

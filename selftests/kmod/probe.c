@@ -100,6 +100,19 @@ TEST_F(module, the_budget_lets_interrupts_in_between_samples)
 	EXPECT_GT(self->answer.samples / 4, self->answer.sections);
 }
 
+/* The x86 guests have an unstable TSC, so most of their clocks stop without the timer's tick. */
+TEST_F(module, a_budget_longer_than_a_timer_tick_still_ends)
+{
+	u64 most_per_section;
+
+	ASSERT_EQ(0, ask(KPU_CMD_PROBE, LONG_PROBE(self->cpu), { KPU_A_COUNT, 200000 },
+			 { KPU_A_BUDGET_NS, KPU_MAX_BUDGET_NS }));
+	/* The budget by the probe's own timer, and a tenth for the difference between clocks. */
+	most_per_section = 1.1 * KPU_MAX_BUDGET_NS / clock_ns_per_tick() /
+			   self->answer.fastest_ticks;
+	EXPECT_LE(self->answer.samples, self->answer.sections * (most_per_section + 1));
+}
+
 TEST_F(module, flushes_keep_the_data)
 {
 	memset(self->region.start, 0x5a, self->region.bytes);
@@ -150,18 +163,15 @@ static bool await_probe(pid_t pid)
 
 TEST_F(module, a_long_request_is_capped_blocks_nobody_and_can_be_killed)
 {
-	u64 start, whole = UINT64_MAX;
+	u64 start = clock_ns(), whole;
 	bool overlapped = false, cut_short = false;
 
-	/* Here and below, a busy host can spoil any one try. */
-	for (int try = 0; try < 5 && whole >= 2ULL * KPU_MAX_REQUEST_NS; try++) {
-		start = clock_ns();
-		ASSERT_EQ(0, ask(KPU_CMD_PROBE, LONG_PROBE(self->cpu)));
-		whole = clock_ns() - start;
-	}
+	ASSERT_EQ(0, ask(KPU_CMD_PROBE, LONG_PROBE(self->cpu)));
+	whole = clock_ns() - start;
 	EXPECT_GT(2ULL * KPU_MAX_REQUEST_NS, whole);
 	EXPECT_LT(0, self->answer.samples);
 
+	/* A busy host can spoil any one try. */
 	for (int try = 0; try < 5 && !(overlapped && cut_short); try++) {
 		pid_t child = start_long_probe(&self->module, self->cpu);
 		struct module other;

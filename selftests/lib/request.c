@@ -41,12 +41,23 @@ static u64 number(struct nlattr *attr)
 	return nla_len(attr) == sizeof(u64) ? nla_get_u64(attr) : nla_get_u32(attr);
 }
 
+static u64 fastest(struct nlattr *attr)
+{
+	u64 ticks[KPU_MAX_SAMPLES], least = UINT64_MAX;
+	size_t count = nla_memcpy(ticks, attr, sizeof(ticks)) / sizeof(*ticks);
+
+	for (size_t i = 0; i < count; i++)
+		least = min(least, ticks[i]);
+	return least;
+}
+
 static int take_answer(struct nlmsghdr *reply, struct nlattr **attrs, void *answer)
 {
 	struct nlattr *counter = attrs[KPU_A_COUNTER];
 
 	*(struct answer *)answer = (struct answer){
 		.samples = attrs[KPU_A_TICKS] ? nla_len(attrs[KPU_A_TICKS]) / sizeof(u64) : 0,
+		.fastest_ticks = fastest(attrs[KPU_A_TICKS]),
 		.offset = number(attrs[KPU_A_OFFSET]),
 		.sections = number(attrs[KPU_A_SECTIONS]),
 		.longest_ns = number(attrs[KPU_A_LONGEST_NS]),

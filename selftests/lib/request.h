@@ -13,6 +13,7 @@ struct field {
 /* The parts of a reply that tests look at. */
 struct answer {
 	size_t samples;
+	u64 fastest_ticks;
 	u64 offset;
 	u32 sections;
 	u64 longest_ns;
