@@ -60,11 +60,11 @@ fi
 release
 
 # The tool blocks on a pipe that nobody reads, in the middle of its walk.
-# stalled ACTION: runs it so, does ACTION, and then lets it finish.
+# stalled ACTION: lets it get well into the many mappings, does ACTION, and then lets it finish.
 stalled() {
 	kprobe-uarch inspect --side user "$pid" --json >"$tmp/fifo" 2>"$err" &
 	tool=$!
-	{ dd bs=1 count=1 2>/dev/null && eval "$1" && cat; } <"$tmp/fifo" >"$out"
+	{ dd bs=32k count=1 iflag=fullblock 2>/dev/null && eval "$1" && cat; } <"$tmp/fifo" >"$out"
 	status=0
 	wait $tool 2>/dev/null || status=$?
 }

@@ -14,12 +14,14 @@ source=${KSRC:-$("$KPU_SOURCE/tools/cache" source 2>/dev/null)}
 check "page-types builds" build_page_types "$source" "$tmp/page-types"
 
 # same_histogram NAME OURS THEIRS: each is a string of arguments. The kernel ages pages at any
-# time, so a difference counts only if it lasts.
+# time, so a difference counts only if it lasts. The exit of any process that read the clock flips
+# the referenced flag of the vDSO's pages, so every other try has one more such process.
 same_histogram() {
-	for _ in $(seq 20); do
+	for try in $(seq 20); do
 		# shellcheck disable=SC2086
 		ours=$(kprobe-uarch inspect --side user --flags --json $2 |
 			jq -r '.tables.flags | group_by(.bits)[] | "\(.[0].bits) \(map(.pages) | add)"' | sort)
+		[ $((try % 2)) -eq 1 ] || date >/dev/null
 		# shellcheck disable=SC2086
 		theirs=$("$tmp/page-types" $3 |
 			awk '/^0x/ { sub(/^0x0*/, "", $1); print "0x" ($1 == "" ? 0 : $1), $2 }' | sort)
