@@ -92,6 +92,8 @@ add_devices() {
 }
 
 compose_qemu_command() {
+	local fatal="panic=-1 oops=panic softlockup_panic=1"
+
 	qemu=("$QEMU" -nodefaults -nic none -display none -no-reboot -machine "$board"
 		-cpu "${cpu:-$model}" -smp "$cpus,sockets=$sockets,threads=1")
 	if $kvm; then qemu+=(-accel kvm); else qemu+=(-accel tcg); fi
@@ -100,5 +102,5 @@ compose_qemu_command() {
 	add_devices
 	# A busy host can hold the emulator up for long enough to fail the timer's check.
 	qemu+=(-kernel "$image" -initrd "$scratch/initramfs" -append
-		"console=$tty quiet panic=-1 oops=panic no_timer_check cryptomgr.notests$append")
+		"console=$tty quiet $fatal no_timer_check cryptomgr.notests$append")
 }
