@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: host arm64-6.12 full:ppc64le-6.1
+# guests: host full:arm64-6.12 full:ppc64le-6.1
 #
 # "ibs report" on recordings whose answers are known in advance.
 # shellcheck disable=SC2016

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: host ppc64le-6.1 full:all
+# guests: host full:all
 # shellcheck disable=SC2016
 #
 # `pages` from user space, against counts that are known in advance.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: host arm64-6.12 full:ppc64le-6.12
+# guests: host full:arm64-6.12 full:ppc64le-6.12
 #
 # What holds for `rob` and `rob sweep` on any core, loaded or emulated.
 # shellcheck disable=SC2016

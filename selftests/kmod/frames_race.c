@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * guests: x86_64-6.1+poison x86_64-6.12+poison
+ * guests: x86_64-6.12+poison full:x86_64-6.1+poison
  *
  * Walks processes that are unmapping, forking, collapsing, splitting and exiting. With
  * page_poison=1 a freed page table is full of 0xaa, which reads as swap entries, and a page that

@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
+# guests: x86_64-6.12 arm64-6.12 ppc64le-6.12 full:all
 # Seeded random and mutated requests. tools/guest fails the run on any kernel warning or leak.
 . "$(dirname "$0")/../lib/tap.sh"
 

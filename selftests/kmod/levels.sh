@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: x86_64-6.12 full:arm64-6.12 full:ppc64le-6.1
+# guests: arm64-6.12 full:x86_64-6.12 full:ppc64le-6.1
 #
 # cache on both sides and on another node, tlb with hugetlb pages, and the survey with the module.
 # shellcheck disable=SC2016

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Eight clients are killed at random while CPUs go offline and the module is unloaded under them.
-# guests: x86_64
+# guests: x86_64-6.12 full:x86_64-6.1
 . "$(dirname "$0")/../lib/tap.sh"
 
 in_guest || skip_all "only a throwaway guest has its CPUs and the module taken away"
