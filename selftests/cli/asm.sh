@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: host arm64-6.12 full:ppc64le-6.12
+# guests: host arm64-6.12 ppc64le-6.12
 # shellcheck disable=SC2016
 . "$(dirname "$0")/../lib/tap.sh"
 

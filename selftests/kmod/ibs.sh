@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# guests: x86_64-6.12+milan full:x86_64-6.1+milan
+# guests: x86_64+milan
 #
 # Recording, against the stand-in driver, which numbers the samples that it takes of ibs_load.
 # Under 6.1 the events cannot follow a task, so the same cases go through the per-CPU path.

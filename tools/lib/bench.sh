@@ -18,7 +18,7 @@ export LC_ALL=C
 missed=0
 cleanup=:
 make_scratch
-trap 'eval "$cleanup"; rm -rf "$scratch"' EXIT
+trap 'eval "$cleanup" || true; rm -rf "$scratch"' EXIT
 
 # at_exit CODE
 at_exit() {
