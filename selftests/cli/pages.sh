@@ -7,8 +7,13 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/probes.sh"
 
+# A page that the kernel migrates meanwhile faults too, so such a run is taken again.
 pages() {
-	run kprobe-uarch pages --side user --json --max-lines 1024 "$@"
+	for _ in $(seq 20); do
+		migrated=$(grep ^pgmigrate /proc/vmstat)
+		run kprobe-uarch pages --side user --json --max-lines 1024 "$@"
+		[ "$migrated" != "$(grep ^pgmigrate /proc/vmstat)" ] || break
+	done
 }
 
 # check_faults NAME COUNT
