@@ -20,7 +20,8 @@
 #include "side/pagemap.h"
 #include "sys/child.h"
 #include "sys/clock.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
+#include "sys/proc.h"
 #include "util/random.h"
 
 #ifndef MADV_COLLAPSE

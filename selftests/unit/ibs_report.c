@@ -87,7 +87,7 @@ TEST(mappings_cover_each_other_as_in_the_kernel)
 		for (u64 page = start; page < end; page++)
 			pages[page] = (typeof(pages[0])){ binary, 1000 + page - start };
 		for (u64 page = 0; page < ARRAY_SIZE(pages); page++) {
-			const struct mapping *found = spaces_find(&spaces, 1, page);
+			const struct code_mapping *found = spaces_find(&spaces, 1, page);
 
 			ASSERT_EQ(pages[page].binary, found ? found->binary : 0);
 			ASSERT_EQ(pages[page].offset,

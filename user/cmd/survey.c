@@ -9,7 +9,6 @@
 #include "sys/cpu.h"
 #include "sys/interrupt.h"
 #include "sys/progress.h"
-#include "sys/region.h"
 #include "util/error.h"
 #include "util/parse.h"
 #include "util/words.h"

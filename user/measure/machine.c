@@ -5,7 +5,7 @@
 
 #include "measure/machine.h"
 #include "sys/cpu.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 #include "util/file.h"
 
 static void set_text(struct result *result, const char *name, char *owned)

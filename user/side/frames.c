@@ -4,7 +4,7 @@
 
 #include "side/frames.h"
 #include "side/page_flags.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 
 struct frame_visitor {
 	frame_fn visit;

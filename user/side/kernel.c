@@ -6,7 +6,7 @@
 
 #include "side/module.h"
 #include "side/side.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 #include "util/error.h"
 
 /* NUMA balancing and reclaim take pages away now and then, and the module brings none back. */

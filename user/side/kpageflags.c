@@ -9,7 +9,8 @@
 #include "side/page_flags.h"
 #include "side/pagemap.h"
 #include "sys/cpu.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
+#include "sys/proc.h"
 
 #define WINDOW_FRAMES 512
 /* A system call costs about as much as reading this many frames that nobody asked for. */

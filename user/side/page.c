@@ -7,8 +7,9 @@
 #include "side/frames.h"
 #include "side/page.h"
 #include "side/pagemap.h"
-#include "side/smaps.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
+#include "sys/proc.h"
+#include "sys/smaps.h"
 #include "util/error.h"
 #include "util/words.h"
 

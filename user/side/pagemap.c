@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "side/pagemap.h"
-#include "sys/region.h"
-#include "util/file.h"
+#include "sys/proc.h"
 
 #define SWAP_TYPE_BITS 5
 /* Up to ten of the highest types, by configuration, stand for migration, poison and markers. */
@@ -31,49 +29,6 @@ struct scan_request {
 #define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
 /* The kernel holds the mmap lock for a whole call, so keep each to about a millisecond. */
 #define SCAN_MAX_PAGES (1 << 18)
-
-/* /proc may belong to an outer PID namespace, which knows the process by another number. */
-static int pid_in_proc(int pid)
-{
-	int pidfd = syscall(SYS_pidfd_open, pid, 0);
-	char *about __autofree = NULL, *number __autofree = NULL;
-
-	/* It also fails for a thread, and where a sandbox forbids it. */
-	if (pidfd < 0)
-		return errno == ESRCH ? -ESRCH : pid;
-	about = file_read("/proc/self/fdinfo/%d", pidfd);
-	close(pidfd);
-	number = text_field(about, "Pid");
-	if (!number)
-		return pid;
-	return atoi(number) > 0 ? atoi(number) : -ESRCH;
-}
-
-char *proc_path(int pid, const char *name)
-{
-	if (!pid)
-		return xasprintf("/proc/self/%s", name);
-	pid = pid_in_proc(pid);
-	return pid < 0 ? NULL : xasprintf("/proc/%d/%s", pid, name);
-}
-
-int proc_open(int pid, const char *name)
-{
-	char *path __autofree = proc_path(pid, name);
-	int fd;
-
-	if (!path)
-		return -ESRCH;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
-}
-
-ssize_t proc_read_words(int fd, u64 first, u64 *words, size_t count)
-{
-	ssize_t got = pread(fd, words, count * sizeof(*words), first * sizeof(*words));
-
-	return got < 0 ? -errno : got / (ssize_t)sizeof(*words);
-}
 
 int pagemap_scan(int fd, u64 *start, u64 end, struct scan_range *ranges, size_t room)
 {
@@ -130,13 +85,4 @@ bool pagemap_is_alive(int fd)
 int nodes_of_pages(int pid, size_t count, const u64 *addresses, int *nodes)
 {
 	return syscall(SYS_move_pages, pid, count, addresses, NULL, nodes, 0) < 0 ? -errno : 0;
-}
-
-u64 pmd_entry_size(void)
-{
-	static long bytes = -1;
-
-	if (bytes < 0 && file_read_number(&bytes, THP_SYSFS "/hpage_pmd_size"))
-		bytes = 0;
-	return bytes;
 }

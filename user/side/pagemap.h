@@ -31,14 +31,6 @@ struct scan_range {
 	u64 categories;
 };
 
-/* /proc/PID/@name, or this process's for @pid 0, for the caller to free; NULL for no such PID. */
-char *proc_path(int pid, const char *name);
-/* The same, opened. */
-int proc_open(int pid, const char *name);
-
-/* Reads words @first onward of pagemap, kpageflags or kpagecount; returns how many there were. */
-ssize_t proc_read_words(int fd, u64 first, u64 *words, size_t count);
-
 /*
  * Lists the present and swapped ranges from *@start to @end, and moves *@start past them.
  * Returns how many there are; -ENOTTY on a kernel without the ioctl.
@@ -53,8 +45,5 @@ bool pagemap_is_alive(int fd);
 
 /* Asks for the node of each page, or a negative errno in its place. Moves and faults nothing. */
 int nodes_of_pages(int pid, size_t count, const u64 *addresses, int *nodes);
-
-/* The size of a huge PMD entry, even while THP is switched off; 0 on a kernel without THP. */
-u64 pmd_entry_size(void);
 
 #endif

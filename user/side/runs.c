@@ -8,7 +8,8 @@
 #include "side/pagemap.h"
 #include "side/runs.h"
 #include "sys/interrupt.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
+#include "sys/proc.h"
 #include "util/error.h"
 
 int run_source_open(struct run_source *source, int pid)

@@ -5,7 +5,7 @@
 
 #include "side/module.h"
 #include "side/nodes.h"
-#include "side/smaps.h"
+#include "sys/smaps.h"
 
 enum run_kind {
 	RUN_RESIDENT,

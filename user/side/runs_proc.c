@@ -12,6 +12,8 @@
 #include "side/pagemap.h"
 #include "side/runs.h"
 #include "sys/interrupt.h"
+#include "sys/page_sizes.h"
+#include "sys/proc.h"
 #include "util/error.h"
 
 /* A multiple of the pages under one PMD entry, at every page size. */

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "sys/counters.h"
+#include "sys/page_sizes.h"
 #include "sys/pmu.h"
-#include "sys/region.h"
 
 /* Asks the arm64 driver to let user space read the register. */
 #define ARM_CONFIG1_USER_ACCESS 2

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/mman.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,35 +9,7 @@
 #include <unistd.h>
 
 #include "sys/hugetlb.h"
-#include "sys/region.h"
 #include "util/file.h"
-
-static int compare_sizes(const void *left, const void *right)
-{
-	size_t a = *(const size_t *)left, b = *(const size_t *)right;
-
-	return (a > b) - (a < b);
-}
-
-size_t hugetlb_page_sizes(size_t *sizes, size_t room)
-{
-	size_t count = 0, kib;
-	glob_t found;
-
-	if (glob("/sys/kernel/mm/hugepages/hugepages-*kB", 0, NULL, &found))
-		return 0;
-	for (size_t i = 0; i < found.gl_pathc && count < room; i++)
-		if (sscanf(found.gl_pathv[i], HUGETLB_SYSFS, &kib) == 1)
-			sizes[count++] = kib * KiB;
-	globfree(&found);
-	qsort(sizes, count, sizeof(*sizes), compare_sizes);
-	return count;
-}
-
-size_t hugetlb_page_size(void)
-{
-	return meminfo_bytes("Hugepagesize");
-}
 
 static void *map_from_pool(size_t bytes, size_t page_size)
 {

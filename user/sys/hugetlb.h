@@ -2,10 +2,7 @@
 #ifndef KPU_SYS_HUGETLB_H
 #define KPU_SYS_HUGETLB_H
 
-#include "util/base.h"
-
-/* Takes the size in KiB. */
-#define HUGETLB_SYSFS "/sys/kernel/mm/hugepages/hugepages-%zukB"
+#include "sys/page_sizes.h"
 
 /*
  * Maps hugetlb pages, or returns NULL. Where the pool is short and may be changed, it is widened

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "sys/hugetlb.h"
 #include "sys/region.h"
+#include "sys/smaps.h"
 #include "util/error.h"
-#include "util/file.h"
 #include "util/words.h"
 
 const char *const backing_names[] = {
@@ -18,41 +16,6 @@ const char *const backing_names[] = {
 	[BACKING_THP] = "thp",
 	[BACKING_HUGETLB] = "hugetlb",
 };
-
-static size_t field_bytes(const char *text, const char *key)
-{
-	char *value __autofree = text_field(text, key);
-
-	return value ? strtoull(value, NULL, 10) * KiB : 0;
-}
-
-size_t meminfo_bytes(const char *key)
-{
-	char *text __autofree = file_read("/proc/meminfo");
-
-	return field_bytes(text, key);
-}
-
-size_t base_page_size(void)
-{
-	return sysconf(_SC_PAGESIZE);
-}
-
-size_t thp_page_size(void)
-{
-	char *mode __autofree = NULL;
-	long size;
-
-	if (file_read_number(&size, THP_SYSFS "/hpage_pmd_size") ||
-	    prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1)
-		return 0;
-	mode = file_read_choice(THP_SYSFS "/hugepages-%ldkB/enabled", size >> 10);
-	if (!mode || !strcmp(mode, "inherit")) {
-		free(mode);
-		mode = file_read_choice(THP_SYSFS "/enabled");
-	}
-	return mode && strcmp(mode, "never") ? size : 0;
-}
 
 static int check_available(size_t bytes)
 {
@@ -155,23 +118,18 @@ void region_touch(const struct region *region)
 
 int region_usage(const struct region *region, struct region_usage *usage)
 {
-	char *smaps __autofree = file_read("/proc/self/smaps");
-	char *header __autofree = xasprintf("\n%08lx-", (unsigned long)region->start);
-	const char *entry = smaps ? strstr(smaps, header) : NULL;
-	char *flags __autofree = NULL;
-	size_t hugetlb;
+	struct mapping mapping;
+	struct smaps smaps;
+	bool found = !smaps_open(&smaps, 0, "smaps") &&
+		     smaps_seek(&smaps, (uintptr_t)region->start, &mapping) > 0;
 
-	if (smaps && !strncmp(smaps, header + 1, strlen(header + 1)))
-		entry = smaps;
-	if (!entry)
+	smaps_close(&smaps);
+	if (!found)
 		return fail_unsupported("cannot find the mapping in /proc/self/smaps; mount /proc");
-	hugetlb = field_bytes(entry, "Private_Hugetlb") + field_bytes(entry, "Shared_Hugetlb");
-	flags = text_field(entry, "VmFlags");
 	*usage = (struct region_usage){
-		.page_size = field_bytes(entry, "KernelPageSize"),
-		.resident_bytes = field_bytes(entry, "Rss") + hugetlb,
-		.huge_bytes = field_bytes(entry, "AnonHugePages") + hugetlb,
-		.locked = flags && strstr(flags, " lo"),
+		.page_size = mapping.page_size,
+		.huge_bytes = mapping.pmd_bytes + mapping.hugetlb_bytes,
+		.locked = mapping.flags & MAPPING_LOCKED,
 	};
 	return 0;
 }

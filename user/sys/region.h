@@ -3,10 +3,7 @@
 #ifndef KPU_SYS_REGION_H
 #define KPU_SYS_REGION_H
 
-#include "util/base.h"
-
-#define THP_SYSFS "/sys/kernel/mm/transparent_hugepage"
-#define THP_REMEDY "echo madvise | sudo tee " THP_SYSFS "/enabled"
+#include "sys/page_sizes.h"
 
 enum backing {
 	BACKING_BASE,
@@ -26,20 +23,9 @@ struct region {
 /* What smaps says of a region. */
 struct region_usage {
 	size_t page_size; /* the kernel's; the base size under THP */
-	size_t resident_bytes;
 	size_t huge_bytes;
 	bool locked;
 };
-
-/* A line of /proc/meminfo, or 0. */
-size_t meminfo_bytes(const char *key);
-size_t base_page_size(void);
-/* 0 if the kernel has no THP, or if it is switched off. */
-size_t thp_page_size(void);
-/* The default size, or 0 if the kernel has no hugetlb. */
-size_t hugetlb_page_size(void);
-/* Every size, ascending; returns how many there are, at most @room. */
-size_t hugetlb_page_sizes(size_t *sizes, size_t room);
 
 /*
  * Maps without touching, and refuses more than the memory that is available. @huge_size is for

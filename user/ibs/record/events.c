@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 
 #include "ibs/record/events.h"
+#include "sys/page_sizes.h"
 #include "sys/pmu.h"
-#include "sys/region.h"
 #include "util/error.h"
 #include "util/words.h"
 

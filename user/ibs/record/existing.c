@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include "ibs/symbols/kernel.h"
 #include "ibs/symbols/object.h"
 #include "sys/pmu.h"
+#include "sys/smaps.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -81,21 +80,21 @@ int existing_kernel(struct record_sink *sink)
 	return err;
 }
 
-/* @file is the rest of a line of maps: the device, the inode and the path. */
-static struct build_id build_id_of(struct survey *survey, pid_t pid, const char *file,
-				   const char *path)
+static struct build_id build_id_of(struct survey *survey, pid_t pid, const struct mapping *mapping)
 {
-	u64 key = index_hash(0, file, strlen(file));
-	long known = index_find(&survey->id_by_file, key);
+	u64 key = index_hash(mapping->inode, mapping->device, sizeof(mapping->device));
 	char *seen_from_here __autofree = NULL;
 	struct object *object;
 	struct build_id *id;
+	long known;
 
+	key = index_hash(key, mapping->name, strlen(mapping->name));
+	known = index_find(&survey->id_by_file, key);
 	if (known != INDEX_ABSENT)
 		return survey->ids[known];
 	index_set(&survey->id_by_file, key, survey->id_count);
 	id = array_push(survey->ids, survey->id_count);
-	seen_from_here = xasprintf("/proc/%d/root/%s", pid, path);
+	seen_from_here = xasprintf("/proc/%d/root/%s", pid, mapping->name);
 	object = object_open(seen_from_here);
 	if (object)
 		*id = object_build_id(object);
@@ -103,31 +102,30 @@ static struct build_id build_id_of(struct survey *survey, pid_t pid, const char 
 	return *id;
 }
 
-static int describe_mapping(struct survey *survey, pid_t pid, const char *line)
+static int describe_mapping(struct survey *survey, pid_t pid, const struct mapping *mapping)
 {
-	struct map_record map = { .pid = pid };
-	int file = 0, path = 0;
+	struct map_record map = {
+		.pid = pid,
+		.start = mapping->start,
+		.size = mapping->end - mapping->start,
+		.offset = mapping->offset,
+		.path = *mapping->name ? mapping->name : "//anon",
+	};
 	struct record record;
-	char permissions[5];
-	u64 end;
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %n%*s %*s %n", &map.start, &end,
-		   permissions, &map.offset, &file, &path) != 4 ||
-	    !path || !strchr(permissions, 'x') || strlen(line + path) > 4 * PATH_MAX)
+	if (!strchr(mapping->permissions, 'x') || strlen(mapping->name) > 4 * PATH_MAX)
 		return 0;
-	map.size = end - map.start;
-	map.path = line[path] ? line + path : "//anon";
-	if (line[path] == '/')
-		map.build_id = build_id_of(survey, pid, line + file, map.path);
+	if (*mapping->name == '/')
+		map.build_id = build_id_of(survey, pid, mapping);
 	record = make_map(&survey->packet, &map, (struct stamp){ .pid = pid, .tid = pid });
 	return survey->sink->take(survey->sink, &record);
 }
 
 static int describe_process(struct survey *survey, pid_t pid)
 {
-	char *maps __autofree = file_read("/proc/%d/maps", pid);
 	struct threads threads = existing_threads(pid);
-	char *rest = maps, *line;
+	struct mapping mapping;
+	struct smaps maps;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < threads.count; i++) {
@@ -137,8 +135,10 @@ static int describe_process(struct survey *survey, pid_t pid)
 
 		err = survey->sink->take(survey->sink, &record);
 	}
-	while (!err && (line = strsep(&rest, "\n")))
-		err = describe_mapping(survey, pid, line);
+	if (!smaps_open(&maps, pid, "maps"))
+		while (!err && smaps_next(&maps, &mapping) > 0)
+			err = describe_mapping(survey, pid, &mapping);
+	smaps_close(&maps);
 	free(threads.tids);
 	return err;
 }

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "ibs/record/ring.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 #include "util/error.h"
 
 int ring_map(struct ring *ring, int fd, size_t size)

@@ -146,8 +146,8 @@ static int take_map(struct analysis *analysis, const struct record *record)
 	item = add_for_process(analysis, record, ITEM_MAP, map.pid);
 	if (!item)
 		return -1;
-	item->mapping = (struct mapping){ map.start, map.start + map.size, map.offset,
-					  binaries_add(&analysis->binaries, &map) };
+	item->mapping = (struct code_mapping){ map.start, map.start + map.size, map.offset,
+					       binaries_add(&analysis->binaries, &map) };
 	/* Without a file there are no offsets, and addresses stay as they are. */
 	if (item->mapping.binary == BINARY_NONE)
 		item->mapping.offset = map.start;

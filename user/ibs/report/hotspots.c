@@ -58,7 +58,7 @@ static void weigh(struct cost *cost, enum ibs_metric metric, u64 period)
 static void add_code(struct hotspots *hotspots, struct code_costs *code, u32 pid, u64 address,
 		     const struct cost *cost)
 {
-	const struct mapping *mapping;
+	const struct code_mapping *mapping;
 	u32 binary = BINARY_NONE;
 
 	if (is_kernel(address)) {

@@ -22,7 +22,7 @@ enum item_type {
 	ITEM_EXIT,
 };
 
-struct mapping {
+struct code_mapping {
 	u64 start;
 	u64 end;
 	u64 offset;
@@ -37,7 +37,7 @@ struct item {
 			u64 period;
 			struct ibs_raw raw;
 		};
-		struct mapping mapping;
+		struct code_mapping mapping;
 		u32 parent_pid;
 	};
 };

@@ -87,10 +87,10 @@ static size_t first_after(const struct space *space, u64 address)
 }
 
 /* What the new mapping covers goes; what sticks out on either side stays. */
-static void insert(struct spaces *spaces, struct space *space, struct mapping new)
+static void insert(struct spaces *spaces, struct space *space, struct code_mapping new)
 {
 	size_t first = first_after(space, new.start), last = first, count = 0, tail;
-	struct mapping pieces[3];
+	struct code_mapping pieces[3];
 
 	while (last < space->count && space->mappings[last].start < new.end)
 		last++;
@@ -137,7 +137,7 @@ void spaces_apply(struct spaces *spaces, const struct item *item)
 		set_exited(spaces, space, true);
 }
 
-const struct mapping *spaces_find(const struct spaces *spaces, u32 pid, u64 address)
+const struct code_mapping *spaces_find(const struct spaces *spaces, u32 pid, u64 address)
 {
 	const struct space *space = space_of(spaces, pid);
 	size_t position = space ? first_after(space, address) : 0;

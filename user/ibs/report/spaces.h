@@ -13,7 +13,7 @@
 struct space {
 	u32 pid;
 	bool exited; /* its first thread has; kept until room is short, since others may run on */
-	struct mapping *mappings; /* ascending, and without overlap */
+	struct code_mapping *mappings; /* ascending, and without overlap */
 	size_t count;
 };
 
@@ -30,7 +30,7 @@ struct spaces {
 /* Applies any item but a sample. */
 void spaces_apply(struct spaces *spaces, const struct item *item);
 /* NULL if nothing is known to be mapped there. */
-const struct mapping *spaces_find(const struct spaces *spaces, u32 pid, u64 address);
+const struct code_mapping *spaces_find(const struct spaces *spaces, u32 pid, u64 address);
 void spaces_release(struct spaces *spaces);
 
 #endif

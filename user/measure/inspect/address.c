@@ -3,7 +3,7 @@
 #include "measure/page_table.h"
 #include "side/entry_bits.h"
 #include "side/frames.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 #include "util/error.h"
 #include "util/words.h"
 

@@ -2,6 +2,7 @@
 #include "measure/inspect/amounts.h"
 #include "side/page_flags.h"
 #include "side/pagemap.h"
+#include "sys/page_sizes.h"
 
 static unsigned int size_class(u64 size)
 {

@@ -15,6 +15,7 @@
 #include "measure/inspect/tables.h"
 #include "side/pagemap.h"
 #include "sys/interrupt.h"
+#include "sys/page_sizes.h"
 #include "sys/progress.h"
 #include "util/error.h"
 

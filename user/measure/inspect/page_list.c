@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "measure/inspect/page_list.h"
-#include "sys/region.h"
+#include "sys/page_sizes.h"
 
 void page_list_start(struct page_list *listing, const struct page_list_options *options,
 		     enum page_list_place place, struct result *result)

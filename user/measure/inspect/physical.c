@@ -7,6 +7,7 @@
 #include "side/kpageflags.h"
 #include "side/pagemap.h"
 #include "sys/interrupt.h"
+#include "sys/proc.h"
 #include "util/error.h"
 #include "util/words.h"
 

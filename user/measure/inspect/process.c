@@ -286,8 +286,8 @@ static int inspect_target(struct inspection *inspection, struct sides *sides)
 	inspection->end =
 		round_down(request->range.end - 1, source->page_size) + source->page_size ?:
 			UINT64_MAX;
-	thp_policy_read(&inspection->policy);
-	inspection->policy.disabled = inspection->target.thp_disabled;
+	inspection->policy = (struct thp_policy){ pmd_entry_size(), thp_mode(),
+						  inspection->target.thp_disabled };
 	choose_sources(inspection, sides);
 	if (pass_check_privilege(source, &request->listing, result))
 		return -1;

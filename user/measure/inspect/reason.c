@@ -3,8 +3,7 @@
 
 #include "measure/inspect/reason.h"
 #include "side/pagemap.h"
-#include "sys/region.h"
-#include "util/file.h"
+#include "sys/page_sizes.h"
 
 const struct reason_words reason_words[REASON_COUNT] = {
 	[REASON_MADVISE] = { "madvise",
@@ -26,22 +25,6 @@ const struct reason_words reason_words[REASON_COUNT] = {
 	[REASON_FALLBACK] = { "fallback",
 			      "They are allowed now, but none was free, the pages came before the advice, or they were split; MADV_COLLAPSE or khugepaged can mend that." },
 };
-
-void thp_policy_read(struct thp_policy *policy)
-{
-	u64 size = pmd_entry_size();
-	char *mode __autofree = file_read_choice(THP_SYSFS "/hugepages-%llukB/enabled", size / KiB);
-
-	if (!mode || !strcmp(mode, "inherit")) {
-		free(mode);
-		mode = file_read_choice(THP_SYSFS "/enabled");
-	}
-	*policy = (struct thp_policy){ .size = size, .mode = THP_NEVER };
-	if (mode && !strcmp(mode, "always"))
-		policy->mode = THP_ALWAYS;
-	if (mode && !strcmp(mode, "madvise"))
-		policy->mode = THP_MADVISE;
-}
 
 static bool starts_with(const char *text, const char *start)
 {

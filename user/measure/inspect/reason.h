@@ -3,7 +3,8 @@
 #ifndef KPU_MEASURE_INSPECT_REASON_H
 #define KPU_MEASURE_INSPECT_REASON_H
 
-#include "side/smaps.h"
+#include "sys/page_sizes.h"
+#include "sys/smaps.h"
 
 enum reason {
 	REASON_NONE, /* it has some, or is too small for one */
@@ -26,20 +27,12 @@ struct reason_words {
 
 extern const struct reason_words reason_words[REASON_COUNT];
 
-enum thp_mode {
-	THP_NEVER,
-	THP_MADVISE,
-	THP_ALWAYS,
-};
-
 struct thp_policy {
 	u64 size; /* of a PMD entry; 0 on a kernel without THP */
 	enum thp_mode mode; /* for anonymous pages of that size */
 	bool disabled; /* for this process */
 };
 
-/* Leaves .disabled false. */
-void thp_policy_read(struct thp_policy *policy);
 enum reason reason_for(const struct mapping *mapping, const struct thp_policy *policy);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "measure/inspect/tables.h"
 #include "side/pagemap.h"
+#include "sys/page_sizes.h"
 #include "util/words.h"
 
 static struct value bytes_unless(const struct amounts *amounts, unsigned int doubts, u64 bytes)

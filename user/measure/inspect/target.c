@@ -4,6 +4,7 @@
 
 #include "measure/inspect/target.h"
 #include "side/pagemap.h"
+#include "sys/proc.h"
 #include "util/error.h"
 #include "util/file.h"
 

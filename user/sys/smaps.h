@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The mappings of a process, one at a time, from /proc/PID/smaps or maps. Failures are -errno. */
-#ifndef KPU_SIDE_SMAPS_H
-#define KPU_SIDE_SMAPS_H
+#ifndef KPU_SYS_SMAPS_H
+#define KPU_SYS_SMAPS_H
 
 #include <stdio.h>
 
@@ -13,6 +13,7 @@ enum mapping_flag {
 	MAPPING_ADVISED_SMALL = 1 << 2,
 	MAPPING_DEVICE = 1 << 3, /* raw frames, which pagemap does not show */
 	MAPPING_THP_ELIGIBLE = 1 << 4,
+	MAPPING_LOCKED = 1 << 5,
 };
 
 /* From maps, only the fields down to .name are set. */
@@ -20,6 +21,7 @@ struct mapping {
 	u64 start;
 	u64 end;
 	u64 offset;
+	unsigned int device[2]; /* major and minor */
 	u64 inode;
 	char permissions[5];
 	const char *name; /* may be empty; lasts until the next mapping is read */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "side/pagemap.h"
-#include "side/smaps.h"
+#include "sys/proc.h"
+#include "sys/smaps.h"
 
 #define SIZE_FIELD(key, member)                                        \
 	{                                                              \
@@ -30,10 +30,9 @@ static const struct {
 	const char *word;
 	enum mapping_flag flag;
 } vm_flags[] = {
-	{ " ht", MAPPING_HUGETLB },
-	{ " hg", MAPPING_ADVISED_HUGE },
-	{ " nh", MAPPING_ADVISED_SMALL },
-	{ " pf", MAPPING_DEVICE },
+	{ " ht", MAPPING_HUGETLB },	  { " hg", MAPPING_ADVISED_HUGE },
+	{ " nh", MAPPING_ADVISED_SMALL }, { " pf", MAPPING_DEVICE },
+	{ " lo", MAPPING_LOCKED },
 };
 
 int smaps_open(struct smaps *smaps, int pid, const char *file)
@@ -72,8 +71,9 @@ static int parse_heading(struct smaps *smaps, struct mapping *mapping)
 	int name = 0;
 
 	*mapping = (struct mapping){};
-	if (sscanf(smaps->line, "%lx-%lx %4s %lx %*x:%*x %lu %n", &mapping->start, &mapping->end,
-		   mapping->permissions, &mapping->offset, &mapping->inode, &name) != 5 ||
+	if (sscanf(smaps->line, "%lx-%lx %4s %lx %x:%x %lu %n", &mapping->start, &mapping->end,
+		   mapping->permissions, &mapping->offset, &mapping->device[0], &mapping->device[1],
+		   &mapping->inode, &name) != 7 ||
 	    mapping->start >= mapping->end)
 		return -EBADMSG;
 	free(smaps->name);

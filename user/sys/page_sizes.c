@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "sys/page_sizes.h"
+#include "util/file.h"
+
+size_t meminfo_bytes(const char *key)
+{
+	char *text __autofree = file_read("/proc/meminfo");
+	char *value __autofree = text_field(text, key);
+
+	return value ? strtoull(value, NULL, 10) * KiB : 0;
+}
+
+size_t base_page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+u64 pmd_entry_size(void)
+{
+	static long bytes = -1;
+
+	if (bytes < 0 && file_read_number(&bytes, THP_SYSFS "/hpage_pmd_size"))
+		bytes = 0;
+	return bytes;
+}
+
+enum thp_mode thp_mode(void)
+{
+	char *mode __autofree = file_read_choice(THP_SYSFS "/hugepages-%llukB/enabled",
+						 pmd_entry_size() / KiB);
+
+	if (!mode || !strcmp(mode, "inherit")) {
+		free(mode);
+		mode = file_read_choice(THP_SYSFS "/enabled");
+	}
+	if (!mode || !strcmp(mode, "never"))
+		return THP_NEVER;
+	return strcmp(mode, "always") ? THP_MADVISE : THP_ALWAYS;
+}
+
+size_t thp_page_size(void)
+{
+	if (thp_mode() == THP_NEVER || prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1)
+		return 0;
+	return pmd_entry_size();
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	size_t a = *(const size_t *)left, b = *(const size_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+size_t hugetlb_page_sizes(size_t *sizes, size_t room)
+{
+	size_t count = 0, kib;
+	glob_t found;
+
+	if (glob("/sys/kernel/mm/hugepages/hugepages-*kB", 0, NULL, &found))
+		return 0;
+	for (size_t i = 0; i < found.gl_pathc && count < room; i++)
+		if (sscanf(found.gl_pathv[i], HUGETLB_SYSFS, &kib) == 1)
+			sizes[count++] = kib * KiB;
+	globfree(&found);
+	qsort(sizes, count, sizeof(*sizes), compare_sizes);
+	return count;
+}
+
+size_t hugetlb_page_size(void)
+{
+	return meminfo_bytes("Hugepagesize");
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sizes of page that this kernel offers, and its settings for them. */
+#ifndef KPU_SYS_PAGE_SIZES_H
+#define KPU_SYS_PAGE_SIZES_H
+
+#include "util/base.h"
+
+#define THP_SYSFS "/sys/kernel/mm/transparent_hugepage"
+#define THP_REMEDY "echo madvise | sudo tee " THP_SYSFS "/enabled"
+/* Takes the size in KiB. */
+#define HUGETLB_SYSFS "/sys/kernel/mm/hugepages/hugepages-%zukB"
+
+enum thp_mode {
+	THP_NEVER,
+	THP_MADVISE,
+	THP_ALWAYS,
+};
+
+/* A line of /proc/meminfo, or 0. */
+size_t meminfo_bytes(const char *key);
+
+size_t base_page_size(void);
+
+/* The size of a huge PMD entry, even while THP is switched off; 0 on a kernel without THP. */
+u64 pmd_entry_size(void);
+/* The system's setting for anonymous pages of that size. */
+enum thp_mode thp_mode(void);
+/* That size, or 0 if this process gets no THP. */
+size_t thp_page_size(void);
+
+/* The default size, or 0 if the kernel has no hugetlb. */
+size_t hugetlb_page_size(void);
+/* Every size, ascending; returns how many there are, at most @room. */
+size_t hugetlb_page_sizes(size_t *sizes, size_t room);
+
+#endif
