@@ -52,7 +52,7 @@ static void save_and_compare(FILE *out, const struct result *result)
 	fclose(writer.out);
 	assert(!load(&sides[1].result, text, size));
 	if (!difference_report(&comparison, sides))
-		show(out, &view_difference, &comparison);
+		show(out, &difference_view, &comparison);
 	result_release(&comparison);
 	result_release(&sides[1].result);
 }

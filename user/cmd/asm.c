@@ -115,5 +115,5 @@ const struct command cmd_asm = {
 	.takes = TAKES_CPU | TAKES_EVENTS | TAKES_REPEAT | TAKES_PLOT | TAKES_OPERANDS,
 	.options = options,
 	.run = run,
-	.view = &view_asm,
+	.view = &asm_view,
 };

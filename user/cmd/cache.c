@@ -45,5 +45,5 @@ const struct command cmd_cache = {
 	.takes = TAKES_CPU | TAKES_SIDE | TAKES_PLOT,
 	.options = options,
 	.run = run,
-	.view = &view_cache,
+	.view = &cache_view,
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
 #include "measure/doctor.h"
-#include "view/support.h"
+#include "view/doctor.h"
 
 static int run(struct invocation *invocation, struct result *result)
 {

@@ -2,7 +2,7 @@
 #include "cmd/command.h"
 #include "measure/events.h"
 #include "util/error.h"
-#include "view/support.h"
+#include "view/events.h"
 
 static int run(struct invocation *invocation, struct result *result)
 {

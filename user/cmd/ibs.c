@@ -126,7 +126,7 @@ static int run(struct invocation *invocation, struct result *result)
 
 const struct command cmd_ibs = {
 	.name = "ibs",
-	.summary = "Sample which instructions and addresses miss, and for how long (AMD)",
+	.summary = "which instructions and addresses miss, and for how long (AMD)",
 	.operands = "[-- COMMAND...]",
 	.description =
 		"Samples a command with its threads and children, a running process, or the whole machine,\n"

@@ -59,7 +59,7 @@ static int run(struct invocation *invocation, struct result *result)
 
 const struct command cmd_ibs_report = {
 	.name = "ibs report",
-	.summary = "Show the misses in a perf.data with AMD IBS samples, on any machine",
+	.summary = "the misses in a perf.data with AMD IBS samples, on any machine",
 	.operands = "[FILE]",
 	.description =
 		"Reads what 'kprobe-uarch ibs --record' or 'perf record -e ibs_op// -R' wrote, as a file or\n"

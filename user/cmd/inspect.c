@@ -77,8 +77,7 @@ static int run(struct invocation *invocation, struct result *result)
 
 const struct command cmd_inspect = {
 	.name = "inspect",
-	.summary =
-		"show which frames back a process, how much is in huge pages, and on which nodes",
+	.summary = "which frames back a process, how much is in huge pages, and on which nodes",
 	.operands = "PID [ADDRESS | START-END | START+SIZE]",
 	.description =
 		"Walks the page tables of a running process without faulting anything in: through the module alone\n"

@@ -107,5 +107,5 @@ const struct command cmd_report = {
 	.takes = TAKES_OPERANDS | TAKES_PLOT | TAKES_HTML,
 	.options = options,
 	.run = run,
-	.view = &view_difference,
+	.view = &difference_view,
 };

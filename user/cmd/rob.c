@@ -110,5 +110,5 @@ const struct command cmd_rob = {
 	.takes = TAKES_CPU | TAKES_PLOT,
 	.options = options,
 	.run = run,
-	.view = &view_rob,
+	.view = &rob_view,
 };

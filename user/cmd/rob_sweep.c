@@ -79,5 +79,5 @@ const struct command cmd_rob_sweep = {
 	.takes = TAKES_CPU | TAKES_REPEAT | TAKES_PLOT,
 	.options = options,
 	.run = run,
-	.view = &view_rob_sweep,
+	.view = &rob_sweep_view,
 };

@@ -29,5 +29,5 @@ const struct command cmd_tlb = {
 	.takes = TAKES_CPU | TAKES_PLOT,
 	.options = options,
 	.run = run,
-	.view = &view_tlb,
+	.view = &tlb_view,
 };

@@ -3,6 +3,7 @@
 
 #include "output/escape.h"
 #include "output/markup.h"
+#include "util/base.h"
 
 void markup_text(FILE *out, const char *text)
 {

@@ -5,14 +5,9 @@
 
 #include <stdio.h>
 
-#include "view/chart.h"
-
 /* Writes any bytes as text, fit for an element or a quoted attribute. */
 void markup_text(FILE *out, const char *text);
 /* <tag>text</tag> */
 void markup_element(FILE *out, const char *tag, const char *text);
-
-/* One chart as an svg element of its own. */
-void svg_inline(FILE *out, const struct chart *chart);
 
 #endif

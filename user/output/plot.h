@@ -11,6 +11,8 @@
 void text_chart(FILE *out, const struct chart *chart);
 /* One SVG file with every chart of @doc; fails if there is none. */
 int svg_write(FILE *out, const struct doc *doc);
+/* One chart as an svg element of its own. */
+void svg_inline(FILE *out, const struct chart *chart);
 /* A self-contained page with all of @doc, and the machine and notes of @result. */
 void html_write(FILE *out, const struct doc *doc, const struct result *result);
 

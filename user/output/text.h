@@ -7,8 +7,6 @@
 
 #include "view/doc.h"
 
-#define TEXT_WIDTH 100
-
 void text_write(FILE *out, const struct doc *doc);
 /* One line on stderr, after the program's name and @label. */
 void text_message(const char *label, const char *message);

@@ -28,7 +28,7 @@ static void show(struct doc *doc, const struct result *result)
 {
 	const struct table *snippets = result_find(result, "snippet");
 
-	if (view_listing(doc, result))
+	if (doc_listing(doc, result))
 		return;
 	doc_findings(doc, result);
 	doc_table(doc, result_find(result, "measurements"), metric_columns);
@@ -42,4 +42,4 @@ static void show(struct doc *doc, const struct result *result)
 	doc_machine(doc, result);
 }
 
-const struct view view_asm = { .show = show, .csv_table = "measurements" };
+const struct view asm_view = { .show = show, .csv_table = "measurements" };

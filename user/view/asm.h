@@ -4,6 +4,6 @@
 
 #include "view/doc.h"
 
-extern const struct view view_asm;
+extern const struct view asm_view;
 
 #endif

@@ -37,7 +37,7 @@ static void show_figure(struct grid *grid, const struct row *row, const char *co
 	enum show show = column_is_size(quantity)   ? SHOW_BYTES :
 			 !strcmp(quantity, "share") ? SHOW_PERCENT :
 						      SHOW_NUMBER;
-	char *text __autofree = value_show(row_value(row, column), show);
+	char *text __autofree = row_show(row, column, show);
 
 	grid_text(grid, "%s", text);
 }
@@ -124,4 +124,4 @@ static void show(struct doc *doc, const struct result *result)
 		show_curves(doc, result_find(result, "curves"), kind);
 }
 
-const struct view view_difference = { .show = show, .csv_table = "differences" };
+const struct view difference_view = { .show = show, .csv_table = "differences" };

@@ -4,6 +4,6 @@
 
 #include "view/doc.h"
 
-extern const struct view view_difference;
+extern const struct view difference_view;
 
 #endif

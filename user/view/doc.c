@@ -189,3 +189,8 @@ char *value_show(struct value value, enum show show)
 		return xstrdup("-");
 	}
 }
+
+char *row_show(const struct row *row, const char *column, enum show show)
+{
+	return value_show(row_value(row, column), show);
+}

@@ -10,6 +10,9 @@
 #include "result/result.h"
 #include "view/chart.h"
 
+/* Of text on a terminal, in columns. */
+#define TEXT_WIDTH 100
+
 enum block_kind {
 	BLOCK_HEADING,
 	BLOCK_SENTENCE, /* wrapped to the width of the page */
@@ -91,5 +94,7 @@ void doc_table(struct doc *doc, const struct table *table, const struct doc_colu
 
 /* A value as a grid would show it, for the caller to free. */
 char *value_show(struct value value, enum show show);
+/* The same for a column of a row. */
+char *row_show(const struct row *row, const char *column, enum show show);
 
 #endif

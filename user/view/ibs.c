@@ -75,8 +75,8 @@ static void show_page_sizes(struct doc *doc, const struct result *result, const 
 	char *text __autofree = NULL;
 
 	for_each_row(row, table) {
-		char *size __autofree = value_show(row_value(row, "page_size"), SHOW_BYTES);
-		char *share __autofree = value_show(row_value(row, "share"), SHOW_PERCENT);
+		char *size __autofree = row_show(row, "page_size", SHOW_BYTES);
+		char *share __autofree = row_show(row, "share", SHOW_PERCENT);
 
 		if (row_is(row, "sampler", sampler))
 			words_append(&text, ", ", "%s %s", share, size);
@@ -222,7 +222,7 @@ static void add_function(struct grid *grid, const struct row *row)
 static void add_line(struct grid *grid, const struct row *row)
 {
 	const char *file = basename(row_text(row, "file")), *binary = row_text(row, "binary");
-	char *address __autofree = value_show(row_value(row, "address"), SHOW_TEXT);
+	char *address __autofree = row_show(row, "address", SHOW_TEXT);
 	char *place __autofree = NULL;
 
 	if (*file)

@@ -6,11 +6,9 @@
 
 #include "view/ibs.h"
 
-#define LINE_WIDTH 100
-
 struct line {
 	struct doc *doc;
-	char text[LINE_WIDTH + 1];
+	char text[TEXT_WIDTH + 1];
 	size_t length;
 };
 
@@ -24,7 +22,7 @@ static void end_line(struct line *line)
 /* Every line of a sample but its first is indented. */
 static void add_word(struct line *line, const char *word)
 {
-	if (line->length + 1 + strlen(word) > LINE_WIDTH)
+	if (line->length + 1 + strlen(word) > TEXT_WIDTH)
 		end_line(line);
 	snprintf(line->text + line->length, sizeof(line->text) - line->length, "%s%s",
 		 line->length ? " " : "    ", word);
@@ -33,7 +31,7 @@ static void add_word(struct line *line, const char *word)
 
 static void add_field(struct line *line, const char *name, struct value value)
 {
-	char word[LINE_WIDTH];
+	char word[TEXT_WIDTH];
 
 	if (value.type == VALUE_BOOL && value.integer)
 		snprintf(word, sizeof(word), "%s", name);

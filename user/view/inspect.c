@@ -9,7 +9,7 @@
 
 static void add_amount(char **text, const struct row *summary, const char *column, const char *what)
 {
-	char *bytes __autofree = value_show(row_value(summary, column), SHOW_BYTES);
+	char *bytes __autofree = row_show(summary, column, SHOW_BYTES);
 
 	if (row_number(summary, column) > 0)
 		words_append(text, ", ", "%s %s", bytes, what);
@@ -17,8 +17,8 @@ static void add_amount(char **text, const struct row *summary, const char *colum
 
 static void show_summary(struct doc *doc, const struct row *summary)
 {
-	char *mean __autofree = value_show(row_value(summary, "mean_contiguous_bytes"), SHOW_BYTES);
-	char *most __autofree = value_show(row_value(summary, "max_contiguous_bytes"), SHOW_BYTES);
+	char *mean __autofree = row_show(summary, "mean_contiguous_bytes", SHOW_BYTES);
+	char *most __autofree = row_show(summary, "max_contiguous_bytes", SHOW_BYTES);
 	char *others __autofree = NULL;
 
 	add_amount(&others, summary, "shared_bytes", "is shared");
@@ -76,7 +76,7 @@ static void show_reasons(struct doc *doc, const struct result *result)
 		doc_heading(doc, "Large mappings without huge pages");
 	for_each_row(row, reasons) {
 		char *where __autofree = reason_examples(result_find(result, "mappings"), row);
-		char *bytes __autofree = value_show(row_value(row, "bytes"), SHOW_BYTES);
+		char *bytes __autofree = row_show(row, "bytes", SHOW_BYTES);
 
 		doc_sentence(doc, "%s (%s at %s): %s", row_text(row, "reason"), bytes, where ?: "-",
 			     row_text(row, "advice"));
@@ -144,8 +144,7 @@ static void show_page(struct doc *doc, const struct table *sources)
 			continue;
 		grid_text(grid, "%s", facts[i].heading);
 		for_each_row(row, sources) {
-			char *text __autofree = value_show(row_value(row, facts[i].name),
-							   facts[i].show);
+			char *text __autofree = row_show(row, facts[i].name, facts[i].show);
 
 			grid_text(grid, "%s", text);
 		}
@@ -236,11 +235,11 @@ static char *frame_remark(const struct row *row)
 static void show_frame(struct doc *doc, const struct row *row, bool first)
 {
 	const char *place = row->table->column_count ? row->table->columns[0] : "";
-	char *start __autofree = value_show(row_value(row, place), SHOW_NUMBER);
-	char *bytes __autofree = value_show(row_value(row, "bytes"), SHOW_BYTES);
-	char *pfn __autofree = value_show(row_value(row, "pfn"), SHOW_NUMBER);
-	char *size __autofree = value_show(row_value(row, "page_size"), SHOW_BYTES);
-	char *node __autofree = value_show(row_value(row, "node"), SHOW_NUMBER);
+	char *start __autofree = row_show(row, place, SHOW_NUMBER);
+	char *bytes __autofree = row_show(row, "bytes", SHOW_BYTES);
+	char *pfn __autofree = row_show(row, "pfn", SHOW_NUMBER);
+	char *size __autofree = row_show(row, "page_size", SHOW_BYTES);
+	char *node __autofree = row_show(row, "node", SHOW_NUMBER);
 	char *remark __autofree = NULL;
 
 	if (strcmp(row->table->name, "frames"))

@@ -6,7 +6,6 @@
 #include "util/words.h"
 #include "view/inspect.h"
 
-#define GRID_WIDTH 100
 #define GAP 2
 #define NAME_MIN_WIDTH 10
 #define LANE_NAME_WIDTH 12
@@ -108,7 +107,7 @@ static size_t room_for_names(const struct grid *grid)
 			width = max(width, strlen(grid->cells[i]));
 		used += width + GAP;
 	}
-	return max(GRID_WIDTH - min(used, (size_t)GRID_WIDTH), (size_t)NAME_MIN_WIDTH);
+	return max(TEXT_WIDTH - min(used, (size_t)TEXT_WIDTH), (size_t)NAME_MIN_WIDTH);
 }
 
 static void add_names(struct grid *grid, const struct table *mappings)

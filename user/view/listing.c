@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "view/listing.h"
 
-bool view_listing(struct doc *doc, const struct result *result)
+bool doc_listing(struct doc *doc, const struct result *result)
 {
 	const struct table *code = result_find(result, "code");
 	const char *name = NULL;

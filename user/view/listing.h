@@ -5,6 +5,6 @@
 #include "view/doc.h"
 
 /* Shows the table "code", and says whether the result has one. */
-bool view_listing(struct doc *doc, const struct result *result);
+bool doc_listing(struct doc *doc, const struct result *result);
 
 #endif

@@ -4,19 +4,14 @@
 #include "util/words.h"
 #include "view/probes.h"
 
-static char *shown(const struct row *row, const char *column, enum show show)
-{
-	return value_show(row_value(row, column), show);
-}
-
 static void show_mapping(struct doc *doc, const struct row *mapping)
 {
-	char *pid __autofree = shown(mapping, "pid", SHOW_NUMBER);
-	char *address __autofree = shown(mapping, "address", SHOW_TEXT);
-	char *base __autofree = shown(mapping, "base_page_size", SHOW_BYTES);
-	char *huge __autofree = shown(mapping, "huge_page_size", SHOW_BYTES);
-	char *line __autofree = shown(mapping, "line_size", SHOW_BYTES);
-	char *events __autofree = shown(mapping, "events", SHOW_NUMBER);
+	char *pid __autofree = row_show(mapping, "pid", SHOW_NUMBER);
+	char *address __autofree = row_show(mapping, "address", SHOW_TEXT);
+	char *base __autofree = row_show(mapping, "base_page_size", SHOW_BYTES);
+	char *huge __autofree = row_show(mapping, "huge_page_size", SHOW_BYTES);
+	char *line __autofree = row_show(mapping, "line_size", SHOW_BYTES);
+	char *events __autofree = row_show(mapping, "events", SHOW_NUMBER);
 
 	doc_heading(doc, "Page at %s (pid %s; pages of %s and %s, lines of %s; %s event%s)",
 		    address, pid, base, huge, line, events, strcmp(events, "1") ? "s" : "");
@@ -27,9 +22,9 @@ static char *describe_page(const struct row *page)
 	static const char *const states[] = { "swapped", "exclusive", "file_or_shared",
 					      "soft_dirty", "uffd_wp" };
 	char *text = xstrdup(row_true(page, "present") ? "present" : "absent");
-	char *flags __autofree = shown(page, "flags", SHOW_TEXT);
-	char *bits __autofree = shown(page, "flag_bits", SHOW_TEXT);
-	char *offset __autofree = shown(page, "swap_offset", SHOW_TEXT);
+	char *flags __autofree = row_show(page, "flags", SHOW_TEXT);
+	char *bits __autofree = row_show(page, "flag_bits", SHOW_TEXT);
+	char *offset __autofree = row_show(page, "swap_offset", SHOW_TEXT);
 
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
 		if (row_true(page, states[i]))

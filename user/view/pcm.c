@@ -18,7 +18,7 @@ static bool is_bandwidth(const struct row *row)
 
 static struct words cell(const struct row *row, const char *column, enum show show)
 {
-	char *text __autofree = value_show(row_value(row, column), show);
+	char *text __autofree = row_show(row, column, show);
 	struct words words;
 
 	snprintf(words.text, sizeof(words.text), "%s", text);

@@ -87,7 +87,7 @@ static void show(struct doc *doc, const struct result *result)
 {
 	const struct table *structures = result_find(result, "structures");
 
-	if (view_listing(doc, result))
+	if (doc_listing(doc, result))
 		return;
 	doc_table(doc, result_find(result, "fillers"), filler_columns);
 	if (!structures)
@@ -98,4 +98,4 @@ static void show(struct doc *doc, const struct result *result)
 	doc_machine(doc, result);
 }
 
-const struct view view_rob = { .show = show, .csv_table = "structures" };
+const struct view rob_view = { .show = show, .csv_table = "structures" };

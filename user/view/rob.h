@@ -4,7 +4,7 @@
 
 #include "view/doc.h"
 
-extern const struct view view_rob;
-extern const struct view view_rob_sweep;
+extern const struct view rob_view;
+extern const struct view rob_sweep_view;
 
 #endif

@@ -31,7 +31,7 @@ static void show(struct doc *doc, const struct result *result)
 {
 	const struct table *steps = result_find(result, "steps");
 
-	if (view_listing(doc, result))
+	if (doc_listing(doc, result))
 		return;
 	doc_table(doc, steps, step_columns);
 	show_chart(doc, steps, result_find(result, "curve"));
@@ -39,4 +39,4 @@ static void show(struct doc *doc, const struct result *result)
 	doc_findings(doc, result);
 }
 
-const struct view view_rob_sweep = { .show = show, .csv_table = "means" };
+const struct view rob_sweep_view = { .show = show, .csv_table = "means" };

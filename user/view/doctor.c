@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "view/support.h"
+#include "view/doctor.h"
 
 /* A line for each command, so that each can be pasted. */
 static void show_fix(struct doc *doc, const char *fix)
@@ -13,7 +13,7 @@ static void show_fix(struct doc *doc, const char *fix)
 	doc_line(doc, "  %s", fix);
 }
 
-static void show_doctor(struct doc *doc, const struct result *result)
+static void show(struct doc *doc, const struct result *result)
 {
 	static const struct doc_column columns[] = {
 		{ "feature", "feature", SHOW_TEXT },
@@ -33,19 +33,4 @@ static void show_doctor(struct doc *doc, const struct result *result)
 	}
 }
 
-static void show_events(struct doc *doc, const struct result *result)
-{
-	static const struct doc_column columns[] = {
-		{ "name", "event", SHOW_TEXT },
-		{ "source", "from", SHOW_TEXT },
-		{ "config", "config", SHOW_NUMBER },
-		{ "description", "description", SHOW_PROSE },
-		{},
-	};
-
-	doc_findings(doc, result);
-	doc_table(doc, result_find(result, "events"), columns);
-}
-
-const struct view doctor_view = { .show = show_doctor };
-const struct view events_view = { .show = show_events };
+const struct view doctor_view = { .show = show };
