@@ -148,7 +148,7 @@ static int put_steps(struct sk_buff *reply, const void *context)
 	return 0;
 }
 
-int kpu_translate_doit(struct sk_buff *skb, struct genl_info *info)
+int kpu_translate_doit(struct genl_info *info)
 {
 	struct kpu_walk walk = {};
 	int err;

@@ -8,6 +8,6 @@
 int kpu_frames_start(struct netlink_callback *cb);
 int kpu_frames_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int kpu_frames_done(struct netlink_callback *cb);
-int kpu_translate_doit(struct sk_buff *skb, struct genl_info *info);
+int kpu_translate_doit(struct genl_info *info);
 
 #endif

@@ -102,7 +102,7 @@ static int doit(struct sk_buff *request, struct genl_info *info)
 		return err;
 	switch (info->genlhdr->cmd) {
 	case KPU_CMD_TRANSLATE:
-		return kpu_translate_doit(request, info);
+		return kpu_translate_doit(info);
 	case KPU_CMD_FLUSH:
 		return kpu_flush_doit(info);
 	case KPU_CMD_PROBE:

@@ -4,6 +4,7 @@
 
 #include "measure/measurements.h"
 #include "result/stats.h"
+#include "util/words.h"
 
 static const char *const columns[] = {
 	"probe",  "side",      "pass",	     "metric",	    "status", "method", "samples",
@@ -80,25 +81,19 @@ void measurements_add(struct result *result, const struct measurement *what,
 		  v_null());
 }
 
-/* Events that are missing for one reason share one note. */
-static void note_missing(struct result *result, const char *metric, const char *reason)
+/* Events that are missing for one reason share one note. NULL if none is. */
+static char *missing_note(const struct table *table, const char *reason)
 {
-	const struct table *table = result_find(result, "measurements");
-	char *ending __autofree = xasprintf(": %s", reason);
+	char *names __autofree = NULL;
 
-	if (row_find(table, "metric", metric, "reason", reason))
-		return;
-	for (size_t i = 0; i < result->note_count; i++) {
-		char *note = result->notes[i], *end = strstr(note, ending);
+	for_each_row(row, table) {
+		const char *metric = row_text(row, "metric");
 
-		if (end && !strncmp(note, "no figure for ", strlen("no figure for "))) {
-			result->notes[i] = xasprintf("%.*s, %s%s", (int)(end - note), note, metric,
-						     end);
-			free(note);
-			return;
-		}
+		if (row == row_find(table, "metric", metric, "reason", reason))
+			words_append(&names, ", ", "%s",
+				     strcmp(metric, "ns") ? metric : "some timings");
 	}
-	result_note(result, "no figure for %s%s", metric, ending);
+	return names ? xasprintf("no figure for %s: %s", names, reason) : NULL;
 }
 
 void measurements_add_missing(struct result *result, const struct measurement *what,
@@ -108,10 +103,17 @@ void measurements_add_missing(struct result *result, const struct measurement *w
 		v_text(what->probe), v_text(what->side), v_text(what->pass), v_text(what->metric),
 		v_text(status),	     v_null(),		 v_int(0),
 	};
+	struct table *table = result_table(result, "measurements", columns);
+	bool noted = row_find(table, "metric", what->metric, "reason", reason);
+	char *before __autofree = noted ? NULL : missing_note(table, reason);
 
 	values[ARRAY_SIZE(values) - 1] = v_text(reason);
-	note_missing(result, strcmp(what->metric, "ns") ? what->metric : "some timings", reason);
-	table_append(result_table(result, "measurements", columns), values, ARRAY_SIZE(values));
+	table_append(table, values, ARRAY_SIZE(values));
+	if (!noted) {
+		char *after __autofree = missing_note(table, reason);
+
+		result_revise_note(result, before, after);
+	}
 }
 
 void measurements_add_failure(struct result *result, const struct measurement *what,

@@ -69,6 +69,19 @@ void result_finding(struct result *result, const char *format, ...)
 	va_end(args);
 }
 
+void result_revise_note(struct result *result, const char *old, const char *note)
+{
+	char **place = NULL;
+
+	for (size_t i = 0; old && !place && i < result->note_count; i++)
+		if (!strcmp(result->notes[i], old))
+			place = &result->notes[i];
+	if (!place)
+		place = array_push(result->notes, result->note_count);
+	free(*place);
+	*place = xstrdup(note);
+}
+
 void result_note(struct result *result, const char *format, ...)
 {
 	char *note __autofree = NULL;
@@ -77,10 +90,7 @@ void result_note(struct result *result, const char *format, ...)
 	va_start(args, format);
 	note = xvasprintf(format, args);
 	va_end(args);
-	for (size_t i = 0; i < result->note_count; i++)
-		if (!strcmp(result->notes[i], note))
-			return;
-	*array_push(result->notes, result->note_count) = xstrdup(note);
+	result_revise_note(result, note, note);
 }
 
 static struct fact *find_fact(const struct result *result, const char *name)

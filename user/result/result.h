@@ -125,6 +125,9 @@ void result_release(struct result *result);
 void result_finding(struct result *result, const char *format, ...) __printf(2, 3);
 /* A note that is there already is not added again. */
 void result_note(struct result *result, const char *format, ...) __printf(2, 3);
+/* Puts @note in the place of @old, or adds it if that is NULL or not there. */
+void result_revise_note(struct result *result, const char *old, const char *note);
+
 void result_set_machine(struct result *result, const char *name, struct value value);
 struct value result_machine(const struct result *result, const char *name);
 

@@ -82,7 +82,7 @@ int chaser_open(struct chaser *chaser, struct result *result, enum side_choice c
 	cpu = machine_enter(result, cpu);
 	if (cpu < 0 || sides_open(&chaser->sides, choice, result))
 		return -1;
-	chaser->emulated = result_machine(result, "emulated").integer;
+	chaser->emulated = machine_is_emulated(result);
 	gate_open(&chaser->gate, cpu, roam, 0);
 	return settle_on(chaser, cpu);
 }
@@ -144,20 +144,21 @@ static size_t samples_for(const struct chaser *chaser, struct ring ring)
 	return min(warm, (size_t)WARM_SAMPLES_MAX) + TIMED_SAMPLES;
 }
 
-static int keep_best(struct latency *best, const struct latency *reading)
+static void keep_best(struct latency *best, const struct latency *reading)
 {
 	if (!best->cycles || (best->shared && !reading->shared) ||
 	    (best->shared == reading->shared && reading->cycles < best->cycles))
 		*best = *reading;
-	return 0;
 }
 
 int chase_now(struct chaser *chaser, size_t side, struct ring ring, struct latency *best)
 {
 	struct latency reading;
 
-	return take_reading(chaser, side, ring, samples_for(chaser, ring), &reading) ?:
-		       keep_best(best, &reading);
+	if (take_reading(chaser, side, ring, samples_for(chaser, ring), &reading))
+		return -1;
+	keep_best(best, &reading);
+	return 0;
 }
 
 int chase(struct chaser *chaser, size_t side, struct ring ring, struct latency *best)
@@ -176,7 +177,8 @@ int chase(struct chaser *chaser, size_t side, struct ring ring, struct latency *
 			return -1;
 	} while (!gate_leave(gate));
 	reading.shared = !began_quiet || !gate->was_quiet;
-	return keep_best(best, &reading);
+	keep_best(best, &reading);
+	return 0;
 }
 
 int chase_flushed(struct chaser *chaser, size_t side, struct ring ring, size_t stride,
@@ -191,5 +193,8 @@ int chase_flushed(struct chaser *chaser, size_t side, struct ring ring, size_t s
 	for (size_t done = 0; done < STEPS; done += KPU_MAX_SAMPLES)
 		if (flusher.run(&flusher, &evict, KPU_MAX_SAMPLES, chaser->batch))
 			return -1;
-	return take_reading(chaser, side, ring, 1, &reading) ?: keep_best(best, &reading);
+	if (take_reading(chaser, side, ring, 1, &reading))
+		return -1;
+	keep_best(best, &reading);
+	return 0;
 }

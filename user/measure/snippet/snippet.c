@@ -133,7 +133,7 @@ static void add_finding(struct result *result, const struct snippet_run *run,
 	const struct snippet_metric *ns = &run->metrics[METRIC_NS];
 	const char *doubt = run->gate.given_up ? ", beside a busy sibling thread" : "";
 
-	if (result_machine(result, "emulated").integer)
+	if (machine_is_emulated(result))
 		doubt = ", by an emulator's clock";
 	result_finding(result, "One copy of %s takes %.2f cycles (%s ns)%s.",
 		       run->request->name ?: THE_SNIPPET,

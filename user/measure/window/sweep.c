@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "jit/routine.h"
 #include "measure/core/cycles.h"
+#include "measure/core/gate.h"
 #include "measure/core/loops.h"
 #include "measure/listing.h"
 #include "measure/machine.h"
+#include "measure/window/miss_pool.h"
 #include "measure/window/sweep_report.h"
-#include "measure/window/window.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 #include "sys/progress.h"
@@ -214,7 +216,7 @@ int sweep_measure(struct result *result, const struct sweep_request *request)
 	progress_clear();
 	if (!err) {
 		sweep.curves.shared = sweep.gate.given_up;
-		sweep.curves.emulated = result_machine(result, "emulated").integer;
+		sweep.curves.emulated = machine_is_emulated(result);
 		result_set_machine(result, "cpu", v_int(sweep.gate.sharing.cpu));
 		result_set_machine(result, "ns_per_tick", v_real(clock_ns_per_tick()));
 		sweep_report(&sweep.curves, result);

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "jit/guard.h"
-#include "measure/core/loops.h"
 #include "measure/window/window.h"
 #include "result/stats.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
 #include "util/error.h"
-#include "util/random.h"
 
-#define POOL_BYTES (2 * MiB)
 #define WARM_SHOTS 2
 #define BATCH_SHOTS 12
 #define ATTEMPTS 3
@@ -27,36 +24,6 @@ struct routines {
 	size_t entries[ROUTINES_MAX];
 	size_t count;
 };
-
-int miss_pool_open(struct miss_pool *pool)
-{
-	*pool = (struct miss_pool){ .line_size = cpu_line_size() };
-	/* Base pages will do: evicting a line loads its translation. */
-	if (region_map(&pool->region, POOL_BYTES, BACKING_BASE, 0))
-		return -1;
-	region_touch(&pool->region);
-	return 0;
-}
-
-void miss_pool_close(struct miss_pool *pool)
-{
-	region_unmap(&pool->region);
-}
-
-static u64 draw_line(struct miss_pool *pool, size_t from)
-{
-	size_t index = random_below(&pool->random, POOL_BYTES / 2 / pool->line_size);
-	const char *line = pool->region.start + from + index * pool->line_size;
-
-	loop_evict(line, 1, 0);
-	return (uintptr_t)line;
-}
-
-void miss_pool_draw(struct miss_pool *pool, struct frame *frame)
-{
-	frame->first_miss = draw_line(pool, 0);
-	frame->reserved = draw_line(pool, POOL_BYTES / 2);
-}
 
 int window_rig_open(struct window_rig *rig, int cpu, bool roam, u64 timeout_ns)
 {

@@ -8,20 +8,8 @@
 
 #include "jit/routine.h"
 #include "measure/core/gate.h"
+#include "measure/window/miss_pool.h"
 #include "measure/window/window_search.h"
-#include "sys/region.h"
-
-/* Where the lines that miss come from. */
-struct miss_pool {
-	struct region region;
-	size_t line_size;
-	u64 random;
-};
-
-int miss_pool_open(struct miss_pool *pool);
-void miss_pool_close(struct miss_pool *pool);
-/* Picks two random lines that lie far apart, evicts them, and hands them to @frame. */
-void miss_pool_draw(struct miss_pool *pool, struct frame *frame);
 
 /* It must not move while it is open. */
 struct window_rig {
