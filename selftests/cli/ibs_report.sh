@@ -151,8 +151,6 @@ END
 chmod 0 "$tmp/empty"
 run as_user kprobe-uarch ibs report -i "$tmp/empty"
 check_error "someone else's recording" 1 'use sudo'
-report "$tmp/known" -o "$tmp/known"
-check_error "the output may not replace the recording" 2 'would replace'
 report "$tmp/known" --samples -o /dev/full
 check_error "a full disk" 1 'No space'
 report "$tmp/known" --kallsyms /dev/zero

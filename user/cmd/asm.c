@@ -7,6 +7,7 @@
 #include "measure/listing.h"
 #include "measure/snippet/snippet.h"
 #include "util/error.h"
+#include "util/staged_file.h"
 #include "view/asm.h"
 
 #define SOURCE_BYTES_MAX MiB
@@ -89,7 +90,8 @@ static int run(struct invocation *invocation, struct result *result)
 {
 	char *source __autofree = NULL;
 
-	if (find_source(invocation, &source))
+	if (output_check_spares(&invocation->output, file) || staged_check_spares(raw, file) ||
+	    find_source(invocation, &source))
 		return -1;
 	request.code = source;
 	request.cpu = invocation->cpu;

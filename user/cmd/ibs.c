@@ -83,7 +83,7 @@ static int check_target(const struct output_options *output)
 	if (record.path && !strcmp(record.path, "-"))
 		return fail_usage(
 			"--record: standard output carries the result; name a file or a FIFO");
-	if (ibs_is_output(output, record.path))
+	if (output_replaces(output, record.path))
 		return fail_usage("%s is named for two outputs; give each its own file",
 				  record.path);
 	return 0;

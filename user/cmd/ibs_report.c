@@ -43,10 +43,9 @@ static int run(struct invocation *invocation, struct result *result)
 
 	if (invocation->operand_count > !input)
 		return fail_usage("'ibs report' reads one recording; name it once, with -i");
-	if (strcmp(path, "-") && ibs_is_output(output, path))
-		return fail_usage("the output would replace the recording %s; name another file",
-				  path);
-	if (check_readable("--symfs", analysis.symbols.root) ||
+	if (output_check_spares(output, path) ||
+	    output_check_spares(output, analysis.symbols.kallsyms) ||
+	    check_readable("--symfs", analysis.symbols.root) ||
 	    check_readable("--kallsyms", analysis.symbols.kallsyms))
 		return -1;
 	for (int kind = 0; output->table && kind < IBS_KINDS; kind++)

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/stat.h>
-
 #include "cmd/ibs_shared.h"
 #include "util/error.h"
 #include "util/parse.h"
@@ -40,21 +38,4 @@ void ibs_note_csv(const struct output_options *output, struct result *result)
 		result_note(
 			result,
 			"CSV holds one kind of sample; choose with --table op or --table fetch");
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-	struct stat a, b;
-
-	if (!path || !other)
-		return false;
-	if (stat(path, &a) || stat(other, &b))
-		return !strcmp(path, other);
-	return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-bool ibs_is_output(const struct output_options *output, const char *path)
-{
-	return is_same_file(path, output->path) || is_same_file(path, output->plot) ||
-	       is_same_file(path, output->html);
 }

@@ -23,8 +23,6 @@
 	"and any of function, line, page and cacheline (the default is all four)."
 
 int ibs_set_sort(const struct cli_option *option, const char *text);
-/* Whether the result or the plot would replace @path, which may be NULL. */
-bool ibs_is_output(const struct output_options *output, const char *path);
 /* CSV holds one table: says so if that leaves listed samples out. */
 void ibs_note_csv(const struct output_options *output, struct result *result);
 

@@ -37,7 +37,7 @@ static int check_subject(const struct invocation *invocation)
 		return fail_usage("--file and --pfn read /proc alone; leave out --side");
 	if (frames && invocation->output.plot)
 		return fail_usage("--plot draws a process or a file; leave it out with --pfn");
-	return 0;
+	return output_check_spares(&invocation->output, file);
 }
 
 static int run_process(struct invocation *invocation, struct result *result)

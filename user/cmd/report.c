@@ -79,10 +79,25 @@ static int show_side_by_side(struct result *result, char *const paths[2])
 	return err;
 }
 
+static int check_inputs_spared(const struct invocation *invocation)
+{
+	struct output_options lossy = invocation->output;
+
+	/* One whole result may be written over itself. */
+	if (lossy.json && !part_name && invocation->operand_count == 1)
+		lossy.path = NULL;
+	for (char **path = invocation->operands; *path; path++)
+		if (output_check_spares(&lossy, *path))
+			return -1;
+	return 0;
+}
+
 static int run(struct invocation *invocation, struct result *result)
 {
 	char **paths = invocation->operands;
 
+	if (check_inputs_spared(invocation))
+		return -1;
 	if (invocation->operand_count == 1)
 		return show_again(invocation, result, paths[0]);
 	if (invocation->operand_count != 2)

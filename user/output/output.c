@@ -97,6 +97,20 @@ static int check_distinct(const struct staged_file *a, const struct staged_file 
 	return 0;
 }
 
+bool output_replaces(const struct output_options *options, const char *path)
+{
+	return staged_would_replace(options->path, path) ||
+	       staged_would_replace(options->plot, path) ||
+	       staged_would_replace(options->html, path);
+}
+
+int output_check_spares(const struct output_options *options, const char *input)
+{
+	if (staged_check_spares(options->path, input) || staged_check_spares(options->plot, input))
+		return -1;
+	return staged_check_spares(options->html, input);
+}
+
 struct output *output_open(const struct output_options *options, const struct view *view,
 			   struct result *result)
 {

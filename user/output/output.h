@@ -14,6 +14,11 @@ struct output_options {
 	const char *html; /* a page to write as well */
 };
 
+/* Whether one of the files to be written is @path, which may be NULL. */
+bool output_replaces(const struct output_options *options, const char *path);
+/* The same as a usage error, for a file that the command reads. */
+int output_check_spares(const struct output_options *options, const char *input);
+
 struct output;
 
 /*
