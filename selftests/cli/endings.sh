@@ -14,6 +14,7 @@ arguments() {
 	asm) echo nop --timeout 100ms ;;
 	pcm) echo --explain --model 0x3f ;;
 	report) echo "$tmp/saved.json" ;;
+	'ibs report') echo ibs_recorded.data --samples ;;
 	esac
 }
 
@@ -39,9 +40,9 @@ survives_sigint() {
 }
 
 kprobe-uarch pages --json -o "$tmp/saved.json" 2>/dev/null
-# These two need a recording or IBS, and have tests of their own.
+# Recording needs IBS, so kmod/ibs.sh tries its endings.
 kprobe-uarch --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+( [a-z]+)?) .*/\1/p' |
-	grep -v '^ibs' >"$tmp/commands"
+	grep -vx ibs >"$tmp/commands"
 check "the help lists commands" grep -qx pages "$tmp/commands"
 
 while read -r command <&4; do

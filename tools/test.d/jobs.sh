@@ -6,6 +6,7 @@
 LOGS=$(in_root "$BUILD")/test-logs
 # Seconds for a test and for a guest; emulated KASAN at full length takes hours.
 TEST_TIMEOUT=600 FULL_TIMEOUT=43200 GUEST_TIMEOUT=1800
+SUBJECT=selftests/helpers/hold_memory
 
 # host_make DIRECTORY ARGUMENT...: under the lock that tools/guest takes too.
 host_make() {
@@ -24,9 +25,12 @@ run_on_host() {
 	done
 	host_make "$directory" "${targets[@]}" || return
 	host_make "$directory" selftests-tree TREE="$tree" TESTS="$tests" || return
+	# A sanitized process maps terabytes of shadow memory, so it is no subject for inspect.
+	host_make "$BUILD" "$BUILD/$SUBJECT" || return
+	install -D -t "$tree/bin" "$BUILD/$SUBJECT"
 	directory=$(in_root "$directory")
 	# A sanitizer's own status, 1, could pass for a failure that a test expects.
-	env "${environment[@]}" PATH="$directory:$directory/selftests/helpers:$PATH" \
+	env "${environment[@]}" PATH="$tree/bin:$directory:$directory/selftests/helpers:$PATH" \
 		KPU_SOURCE="$ROOT" KPU_BUILD="$directory" O="$BUILD" \
 		ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		"$tree/run_kselftest.sh" --override-timeout "$test_timeout" </dev/null
