@@ -92,7 +92,10 @@ static void expect_like_proc(struct __test_metadata *_metadata, const struct kpu
 	if (frame->flags & PAGE_FLAG(ZERO_PAGE))
 		return;
 	EXPECT_EQ(proc_word("/proc/kpagecount", pfn), frame->mapcount);
-	EXPECT_EQ(!(entry & PAGEMAP_EXCLUSIVE), !(frame->state & KPU_FRAME_EXCLUSIVE));
+	/* Linux 6.12 asks a PUD table whether it is shared, which only a PMD table keeps count of. */
+	EXPECT_EQ(frame->level == KPU_LEVEL_PUD ? proc_word("/proc/kpagecount", pfn) != 1 :
+						  !(entry & PAGEMAP_EXCLUSIVE),
+		  !(frame->state & KPU_FRAME_EXCLUSIVE));
 	EXPECT_EQ(!(entry & PAGEMAP_FILE), !(frame->state & KPU_FRAME_FILE_OR_SHARED));
 	/* Some kernels give no node for a PROT_NONE page, and some have no NUMA. */
 	if (!syscall(SYS_move_pages, 0, 1, &address, NULL, &node, 0) && node >= 0)
