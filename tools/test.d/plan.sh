@@ -104,6 +104,19 @@ schedule() {
 	[[ "${plan[$job]-} " == *" $test "* ]] || plan[$job]+=" $test"
 }
 
+# So that no CPU is left alone with a long job at the end.
+slowest_first() {
+	local pattern job sorted=()
+
+	for pattern in '*-debug+flat' '*-debug' '*-fuzzers.sh' '*-debug*' '*'; do
+		for job in "${order[@]}"; do
+			# shellcheck disable=SC2053
+			[[ $job != $pattern ]] || one_of "$job" "${sorted[@]}" || sorted+=("$job")
+		done
+	done
+	order=("${sorted[@]}")
+}
+
 make_plan() {
 	local word files file place
 
@@ -116,4 +129,5 @@ make_plan() {
 		done
 	done
 	((${#order[@]})) || die "none of these tests runs here; try --full or --guest"
+	slowest_first
 }
