@@ -22,7 +22,7 @@ static long cpu_milliseconds(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 10000000;
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static bool needs_marks(void)
