@@ -96,7 +96,14 @@ compose_qemu_command() {
 
 	qemu=("$QEMU" -nodefaults -nic none -display none -no-reboot -machine "$board"
 		-cpu "${cpu:-$model}" -smp "$cpus,sockets=$sockets,threads=1")
-	if $kvm; then qemu+=(-accel kvm); else qemu+=(-accel tcg); fi
+	if $kvm; then
+		qemu+=(-accel kvm)
+	elif [[ $kernel == latest ]]; then
+		# Parallel CPUs can run a breakpoint that was patched away; this kernel oopses on it.
+		qemu+=(-accel "tcg,thread=single")
+	else
+		qemu+=(-accel tcg)
+	fi
 	! $icount || qemu+=(-icount "shift=0,sleep=off")
 	add_memory
 	add_devices
