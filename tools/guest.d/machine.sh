@@ -98,8 +98,8 @@ compose_qemu_command() {
 		-cpu "${cpu:-$model}" -smp "$cpus,sockets=$sockets,threads=1")
 	if $kvm; then
 		qemu+=(-accel kvm)
-	elif [[ $kernel == latest ]]; then
-		# Parallel CPUs can run a breakpoint that was patched away; this kernel oopses on it.
+	elif [[ $arch == x86_64 && $guest_name != *-debug* && $guest_name != *-6.*+poison* ]]; then
+		# Parallel CPUs can run a breakpoint that was patched away. Only race hunts risk it.
 		qemu+=(-accel "tcg,thread=single")
 	else
 		qemu+=(-accel tcg)
