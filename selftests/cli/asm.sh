@@ -92,6 +92,14 @@ if ! in_guest; then
 fi
 asm "$block"
 check_error "a snippet that sleeps for ever" 1 'did not end'
+# The spinners take the outer numbers that the tool's children have in the inner namespace.
+if in_guest || ! unshare --pid --fork --mount-proc true 2>/dev/null; then
+	skip "the same under an outer /proc" "needs a real CPU, and the privilege to make namespaces"
+else
+	run unshare --pid --fork --mount-proc sh -c 'for _ in 2 3 4 5; do nice yes >/dev/null & done
+		timeout -s KILL 20 unshare --pid --kill-child kprobe-uarch asm "$0"' "$block"
+	check_error "the same under an outer /proc" 1 'did not end'
+fi
 asm "$quit"
 check_error "a snippet that exits" 1 'ended the process'
 

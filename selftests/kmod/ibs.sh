@@ -169,6 +169,12 @@ run kprobe-uarch ibs -- /no/such/command
 check_error "so is a missing command" 1 'cannot run'
 run kprobe-uarch ibs --pid 999999
 check_error "and a missing process" 1 'no process 999999'
+for target in '--pid 1' --all; do
+	run unshare --pid --fork sh -c "timeout 20 kprobe-uarch ibs $target; exit"
+	check_error "$target would misname processes under an outer /proc" 4 'outer PID namespace'
+done
+run unshare --pid --fork --mount-proc sh -c 'sleep 1 & kprobe-uarch ibs --pid $!; exit'
+check_status "and the remedy works" 0
 
 for option in --l3-miss-only '--load-latency 256' '--levels 3'; do
 	# shellcheck disable=SC2086

@@ -15,6 +15,7 @@
 #include "jit/emitter.h"
 #include "jit/guard.h"
 #include "sys/interrupt.h"
+#include "sys/proc.h"
 #include "util/error.h"
 #include "util/file.h"
 
@@ -117,7 +118,8 @@ static double cpu_seconds(pid_t pid)
 
 static bool is_asleep(pid_t pid)
 {
-	char *status __autofree = file_read("/proc/%d/status", pid);
+	char *path __autofree = proc_path(pid, "status");
+	char *status __autofree = path ? file_read("%s", path) : NULL;
 	char *state __autofree = status ? text_field(status, "State") : NULL;
 
 	return !state || !strchr("RD", *state);

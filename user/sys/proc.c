@@ -1,11 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "sys/proc.h"
 #include "util/file.h"
+
+bool proc_is_outer(void)
+{
+	char *status __autofree = file_read("/proc/self/status");
+	char *number_by_namespace __autofree = text_field(status, "NSpid");
+
+	return number_by_namespace && strchr(number_by_namespace, '\t');
+}
 
 /* /proc may belong to an outer PID namespace, which knows the process by another number. */
 static int pid_in_proc(int pid)

@@ -7,6 +7,8 @@
 
 #include "util/base.h"
 
+/* Whether /proc is that of an outer PID namespace, and so lists processes by other numbers. */
+bool proc_is_outer(void);
 /* /proc/PID/@name, or this process's for @pid 0, for the caller to free; NULL for no such PID. */
 char *proc_path(int pid, const char *name);
 /* The same, opened. */

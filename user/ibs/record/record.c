@@ -11,6 +11,7 @@
 #include "ibs/record/record.h"
 #include "sys/clock.h"
 #include "sys/interrupt.h"
+#include "sys/proc.h"
 #include "util/error.h"
 #include "util/file.h"
 
@@ -69,6 +70,9 @@ static int choose_target(struct recorder *recorder)
 
 	if (err)
 		return fail("cannot read " CPU_SYSFS "/online: %s; mount /sys", strerror(-err));
+	if ((options->pid || options->all) && proc_is_outer())
+		return fail_unsupported(
+			"/proc is that of an outer PID namespace; mount this one's, as unshare --mount-proc does");
 	target->cpu = options->cpu;
 	target->ring_size = options->ring_size;
 	if (options->pid && find_process(recorder, options->pid))
