@@ -39,8 +39,13 @@ summary() {
 	kprobe-uarch ibs report -i "$tmp/perf.data" --json 2>/dev/null | jq ".tables.summary[0] | $1"
 }
 
-# A ring of 32 KiB holds 256 ops, or 341 fetches and part of another.
-run env MARKS=900 kprobe-uarch ibs --ibsop --ibsfetch --ring 32k --period 4000000 --no-show --json \
+# A ring of 32 KiB holds 256 ops, or 341 fetches and part of another. That lasts a second, which
+# is too short for a reader under emulated KASAN.
+case $KPU_GUEST in
+*-debug*) period=24000000 ;;
+*) period=4000000 ;;
+esac
+run env MARKS=900 kprobe-uarch ibs --ibsop --ibsfetch --ring 32k --period $period --no-show --json \
 	--record "$tmp/perf.data" -- ibs_load 200
 cp "$out" "$tmp/live.json"
 ops=$(counter marked 1)
