@@ -31,24 +31,11 @@ check "the warning is shown" grep -q 'WARNING:.*warning\.c' "$err"
 run guest --profile flat -- reboot -f
 check_status "a guest that dies early fails" 125
 
-# dying_guest MESSAGES: prints the exit status, and how often a QEMU that dies so was started.
-dying_guest() {
-	mkdir -p "$tmp/bin"
-	cat >"$tmp/bin/qemu-system-x86_64" <<-'END'
-		#!/bin/sh
-		while [ "$1" != -serial ]; do shift; done
-		printf '%b\n' "$MESSAGES" >"${2#file:}"
-		echo >>"$BOOTS"
-	END
-	chmod +x "$tmp/bin/qemu-system-x86_64"
-	: >"$tmp/boots"
-	MESSAGES=$1 BOOTS=$tmp/boots PATH=$tmp/bin:$PATH guest --arch x86_64 -- true 2>/dev/null
-	echo "$? $(wc -l <"$tmp/boots")"
-}
-check_equal "a boot that dies on a breakpoint is repeated, once" "125 2" "$(dying_guest 'Oops: int3')"
-check_equal "but not after the module may have run" "125 1" \
-	"$(dying_guest 'guest: booted\nOops: int3')"
-check_equal "nor for another cause" "125 1" "$(dying_guest 'Oops: general protection fault')"
+# Each write makes the kernel patch the scheduler, which the other CPU is running.
+# shellcheck disable=SC2016
+run guest --profile poison --profile nomodule -- sh -c 'while :; do echo | cat >/dev/null; done &
+	for n in $(seq 150); do echo $((n % 2)) >/proc/sys/kernel/sched_schedstats || exit; done'
+check_status "parallel CPUs survive a kernel that patches itself" 0
 
 run guest --timeout 1 -- sleep 1000
 check_error "a time-out" 124 'stopped after 1 s'

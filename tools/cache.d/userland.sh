@@ -43,3 +43,20 @@ make_debian_13() {
 		libssl3t64 $(library_packages "$HOST_ARCH")
 	ln -s mawk usr/bin/awk
 }
+
+# It brings its own C library, and so has to be started through that library's loader.
+make_qemu() {
+	use_archive trixie "$HOST_ARCH"
+	merge_usr
+	unpack_with_dependencies qemu-system-x86
+	make_links_relative
+	cat >qemu-system-x86_64 <<-END
+		#!/bin/sh
+		usr=\${0%/*}/usr
+		libraries=\$usr/lib/${TRIPLET[$HOST_ARCH]}
+		export QEMU_MODULE_DIR="\$libraries/qemu"
+		exec "\$libraries"/ld*.so.? --library-path "\$libraries" \\
+			"\$usr/bin/qemu-system-x86_64" -L "\$usr/share/qemu" -L "\$usr/share/seabios" "\$@"
+	END
+	chmod +x qemu-system-x86_64
+}

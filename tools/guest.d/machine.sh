@@ -91,19 +91,25 @@ add_devices() {
 	done
 }
 
+# In QEMU 7.2, an x86 CPU can go on running a breakpoint that a parallel one has patched away.
+choose_emulator() {
+	if $kvm; then
+		qemu=("$QEMU" -accel kvm)
+	elif [[ $arch != x86_64 ]]; then
+		qemu=("$QEMU" -accel tcg)
+	elif [[ $guest_name == *-debug* || $guest_name == *+poison* ]] && is_debian_12; then
+		qemu=("$("$ROOT/tools/cache" qemu)/$QEMU" -accel tcg)
+	else
+		qemu=("$QEMU" -accel "tcg,thread=single")
+	fi
+}
+
 compose_qemu_command() {
 	local fatal="panic=-1 oops=panic softlockup_panic=1"
 
-	qemu=("$QEMU" -nodefaults -nic none -display none -no-reboot -machine "$board"
+	choose_emulator
+	qemu+=(-nodefaults -nic none -display none -no-reboot -machine "$board"
 		-cpu "${cpu:-$model}" -smp "$cpus,sockets=$sockets,threads=1")
-	if $kvm; then
-		qemu+=(-accel kvm)
-	elif [[ $arch == x86_64 && $guest_name != *-debug* && $guest_name != *-6.*+poison* ]]; then
-		# Parallel CPUs can run a breakpoint that was patched away. Only race hunts risk it.
-		qemu+=(-accel "tcg,thread=single")
-	else
-		qemu+=(-accel tcg)
-	fi
 	! $icount || qemu+=(-icount "shift=0,sleep=off")
 	add_memory
 	add_devices
